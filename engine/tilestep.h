@@ -1,0 +1,187 @@
+// tilestep: steps many copies of one MuJoCo model, with the same bits on a CPU and a GPU.
+//
+// No function prints or exits, and the library keeps no global state. A model never changes once
+// loaded, so threads may share it. A batch belongs to one thread at a time. `error` may be NULL.
+// `stream` is a cudaStream_t (NULL for the default stream); a CPU batch ignores it, and has
+// finished its work when a call returns.
+#ifndef TILESTEP_H
+#define TILESTEP_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define TS_API __attribute__((visibility("default")))
+
+typedef struct ts_model ts_model;
+typedef struct ts_batch ts_batch;
+struct mjModel_;
+
+typedef enum {
+  TS_OK = 0,
+  TS_BAD_INPUT,    // a file, name or value is wrong
+  TS_UNSUPPORTED,  // the model needs something that is not simulated
+  TS_NO_MEMORY,
+  TS_DEVICE_ERROR,  // no usable GPU, or CUDA failed
+} ts_status;
+
+typedef struct {
+  char message[512];  // one line that names the cause
+} ts_error;
+
+TS_API const char *ts_version(void);
+
+// ---- Models ----
+
+// `settings` is NULL, or a NULL-terminated list of "NAME=VALUE". A name is an attribute of MJCF's
+// <option> or <flag> ("timestep=0.002", "gravity=0 0 -1", "integrator=implicitfast",
+// "warmstart=disable"), or a capacity: "nconmax" (contacts) or "njmax" (rows) for each world.
+TS_API ts_status ts_model_load(const char *path, const char *const *settings, ts_model **model,
+                               ts_error *error);
+TS_API ts_status ts_model_from_mujoco(const struct mjModel_ *source, const char *const *settings,
+                                      ts_model **model, ts_error *error);
+TS_API void ts_model_free(ts_model *model);
+
+// The model's own copy of MuJoCo's model, with the settings applied.
+TS_API const struct mjModel_ *ts_model_mujoco(const ts_model *model);
+
+// Lines to show the user once, such as "PGS is solved with Newton"; empty if there are none.
+TS_API const char *ts_model_notes(const ts_model *model);
+
+// The features that the model uses, separated by ", ".
+TS_API const char *ts_model_features(const ts_model *model);
+
+typedef struct {
+  const char *name;
+  int64_t value;
+} ts_fact;
+
+// Sizes ("nq", "nv", "nconmax", ...): one by name, or -1; or all in turn, until 0 is returned.
+TS_API int64_t ts_model_size(const ts_model *model, const char *name);
+TS_API int ts_model_size_at(const ts_model *model, int index, ts_fact *size);
+
+// The memory plan: where each working array of a world lies. Call in turn, until 0 is returned.
+typedef struct {
+  const char *name;
+  int64_t offset, bytes;
+  const char *first_stage, *last_stage;  // its lifetime; arrays that never meet share memory
+} ts_plan_entry;
+
+TS_API int ts_model_plan_at(const ts_model *model, int index, ts_plan_entry *entry);
+
+// ---- Batches ----
+
+typedef enum { TS_AUTO = 0, TS_CPU, TS_CUDA } ts_backend;
+typedef enum { TS_DETERMINISTIC = 0, TS_FAST } ts_mode;
+
+// Start from all zeros, and set `worlds`.
+typedef struct {
+  int worlds;
+  ts_backend backend;  // TS_AUTO takes a GPU if there is one
+  ts_mode mode;
+  int threads;         // on the CPU; 0 uses every core that the process may run on
+  int device;          // which GPU
+  int team_width;      // GPU lanes to a world, a multiple of 32 up to 256; 0 follows the model
+  int force_slab;      // 1 keeps constraints out of fast memory, 2 everything: slower, same bits
+  int given_contacts;  // skip collision: read ncon and contact_{geom,dist,pos,frame} as inputs
+  int reserved[8];
+} ts_batch_options;
+
+// The model must outlive the batch. Worlds start at keyframe 0, or at qpos0 where there is none.
+TS_API ts_status ts_batch_create(const ts_model *model, const ts_batch_options *options,
+                                 ts_batch **batch, ts_error *error);
+TS_API void ts_batch_free(ts_batch *batch);
+
+// TS_OK if a batch could use that GPU. This starts CUDA, which can take a second.
+TS_API ts_status ts_cuda_start(int device, ts_error *error);
+
+TS_API ts_backend ts_batch_backend(const ts_batch *batch);
+TS_API const char *ts_batch_device_name(const ts_batch *batch);
+
+// How the batch is laid out ("worlds", "threads", "team_width", "fast_bytes", "memory_bytes", ...):
+// one fact by name, or -1; or all in turn, until 0 is returned.
+TS_API int64_t ts_batch_fact(const ts_batch *batch, const char *name);
+TS_API int ts_batch_fact_at(const ts_batch *batch, int index, ts_fact *fact);
+
+// These neither allocate nor wait, so a CUDA graph can capture them. `mask` is NULL for all worlds,
+// or one byte a world in the batch's own memory space, non-zero where the call applies.
+TS_API ts_status ts_batch_step(ts_batch *batch, int steps, void *stream, ts_error *error);
+// Brings the derived fields up to the state, and changes no trajectory.
+TS_API ts_status ts_batch_forward(ts_batch *batch, const uint8_t *mask, void *stream,
+                                  ts_error *error);
+// Returns state, inputs, status and counters to the start. Derived fields wait for the next step or
+// forward.
+TS_API ts_status ts_batch_reset(ts_batch *batch, const uint8_t *mask, void *stream,
+                                ts_error *error);
+// Writes the field "hash": 64 bits for each world, over its state fields.
+TS_API ts_status ts_batch_hash(ts_batch *batch, void *stream, ts_error *error);
+
+// Waits for the work on the stream.
+TS_API ts_status ts_batch_wait(ts_batch *batch, void *stream, ts_error *error);
+
+// Bits of the field "status". They stay set until a reset.
+enum {
+  TS_FLAG_NOT_FINITE = 1,     // NaN, infinity or a runaway value; the world stands still
+  TS_FLAG_CONTACTS_FULL = 2,  // more than nconmax contacts; the deepest were kept
+  TS_FLAG_ROWS_FULL = 4,      // more than njmax rows; the shallowest contacts got none
+};
+
+// ---- Fields ----
+
+typedef enum { TS_FLOAT32, TS_FLOAT64, TS_INT32, TS_INT64, TS_UINT64, TS_UINT8 } ts_type;
+
+typedef enum {
+  TS_STATE,    // a step reads and writes it
+  TS_INPUT,    // a step reads it
+  TS_DERIVED,  // a step writes it
+  TS_REPORT,   // status, hash and counters
+} ts_role;
+
+// An array of shape [worlds, count, width], at an address that never changes.
+typedef struct {
+  const char *name;
+  void *data;  // on the GPU for a CUDA batch
+  ts_type type;
+  ts_role role;
+  int worlds, count, width;  // xpos has count = nbody and width = 3
+  size_t bytes;              // of the whole array
+} ts_field;
+
+TS_API ts_status ts_batch_field(const ts_batch *batch, const char *name, ts_field *field,
+                                ts_error *error);
+TS_API int ts_batch_field_at(const ts_batch *batch, int index, ts_field *field);
+
+// Copy a whole field from or to host memory, after the work on the stream, and wait.
+TS_API ts_status ts_batch_read(ts_batch *batch, const char *name, void *target, size_t bytes,
+                               void *stream, ts_error *error);
+TS_API ts_status ts_batch_write(ts_batch *batch, const char *name, const void *source, size_t bytes,
+                                void *stream, ts_error *error);
+
+// ---- Random controls ----
+
+// ctrl = centre + amplitude * half range * U(-1, 1), clipped to its range. An unlimited control has
+// a half range of 1. U depends only on the seed, the global world index and step / hold.
+typedef struct {
+  float amplitude;
+  int hold;  // steps between draws, at least 1
+  uint64_t seed;
+  int64_t first_world;  // the global index of the batch's first world
+  const float *replay;  // host memory, [replay_rows, nu]: the centre is row step % replay_rows
+  int replay_rows;      // 0 takes each world's present ctrl as its centre
+} ts_noise;
+
+// Copies what it needs. It allocates and waits, so call it before the steps.
+TS_API ts_status ts_batch_set_noise(ts_batch *batch, const ts_noise *noise, void *stream,
+                                    ts_error *error);
+// Writes ctrl for that step, where the batch lives.
+TS_API ts_status ts_batch_draw_controls(ts_batch *batch, int64_t step, void *stream,
+                                        ts_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

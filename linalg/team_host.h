@@ -1,0 +1,15 @@
+// What the two CPU teams share: function qualifiers and bit counting.
+#ifndef TS_LINALG_TEAM_HOST_H
+#define TS_LINALG_TEAM_HOST_H
+
+#define TS_FN static inline
+#define TS_COLD_FN static inline
+#define TS_UNROLL
+#define TS_ROLLED
+#define TS_REDUCE_STEP 1
+
+TS_FN int ts_reduce_first(void) { return 0; }
+TS_FN int ts_count_bits(uint32_t x) { return __builtin_popcount(x); }
+TS_FN uint32_t ts_lowest_bit(uint32_t x) { return (uint32_t)__builtin_ctz(x); }
+
+#endif
