@@ -1,0 +1,69 @@
+"""tilestep check."""
+
+from pathlib import Path
+
+import numpy as np
+
+
+def rows(report, contacts):
+    return {row["percentile"]: row for row in report["limits"] if row["contacts"] == contacts}
+
+
+def test_the_humanoid_holds(tilestep):
+    report = tilestep.json("check", "humanoid")
+    assert report["holds"]
+    for contacts in ("closed_form", "mujoco"):
+        for percent, base in {50: 1e-4, 90: 1e-3, 99: 1e-2}.items():
+            row = rows(report, contacts)[percent]
+            assert row["states"] == 500
+            assert 0 < row["error"] <= row["limit"]
+            assert base <= row["limit"] < 20 * base
+    stages = {row["field"]: row for row in report["stages"]}
+    for field in ("xpos", "M", "qfrc_bias", "contact_pos", "qacc"):
+        assert 0 < stages[field]["median"] < 1e-4  # float32 against float64
+
+
+def test_a_solver_cut_short_fails(tilestep):
+    """One iteration ends far from the optimum, in a place that depends on each engine's search."""
+    cut = ("--set=iterations=1", "--set=ls_iterations=1", "--set=warmstart=disable")
+    report = tilestep.json("check", "humanoid", *cut, status=1)
+    assert not report["holds"]
+    assert not rows(report, "mujoco")[99]["holds"]
+    assert all(row["holds"] is not False for row in report["stages"])
+
+
+def test_limits_rise_where_mujoco_is_sensitive(tilestep, cart):
+    """A kilometre away, one rounding of a stiff spring's position is a large force."""
+    spring = 'stiffness="1e4" springref="1000" damping="1"'
+    text = cart.read_text().replace('damping="1"', spring).replace('qpos="0.5', 'qpos="1000')
+    Path("far.xml").write_text(text)
+    assert rows(tilestep.json("check", "far.xml"), "mujoco")[50]["limit"] > 1e-3
+
+
+def test_rollout_flags(tilestep, cart):
+    def errors(*flags):
+        return tilestep.json("check", cart, "--worlds=2", "--steps=50", *flags)["stages"]
+
+    assert errors() == errors("--amplitude=0.5", "--hold=10", "--kick=0.5")
+    for flag in ("--kick=0", "--seed=1", "--first-world=1", "--hold=3"):
+        assert errors(flag) != errors()
+
+
+def test_states_can_be_loaded(tilestep):
+    tilestep.json("run", "humanoid", "--worlds=40", "--steps=200", "--save=states")
+    limits = rows(tilestep.json("check", "humanoid", "--load=states"), "mujoco")
+    assert {percent: row["states"] for percent, row in limits.items()} == {50: 40, 90: 40}
+
+
+def test_a_flagged_state_fails_and_mujoco_warns_on_stderr(tilestep, cart):
+    Path("states").mkdir()
+    np.save("states/qvel.npy", [[0, 0, 0]] * 9 + [[np.nan, 0, 0]])
+    done = tilestep("check", cart, "--load=states")
+    assert done.returncode == 1
+    assert "MuJoCo warns" in done.stderr
+    assert "(first: world 9) met NaN" in done.stderr
+    assert done.stdout.startswith("scene ")
+
+
+def test_too_little_room_for_contacts(tilestep):
+    assert "add --set nconmax=" in tilestep.refusal("check", "humanoid", "--set=nconmax=1")

@@ -1,0 +1,71 @@
+// tilestep bench: the median speed of three runs after an untimed one, all from the same start.
+#include <math.h>
+
+#include "tools/clock.h"
+#include "tools/commands.h"
+#include "tools/message.h"
+#include "tools/outcome.h"
+#include "tools/progress.h"
+
+enum { TIMED_RUNS = 3, GPU_WORLDS = 4096, CPU_WORLDS = 128 };
+
+// Controls are written before each step, and each step is its own call, as a policy would need.
+static void take_steps(const simulation *sim, uint64_t first, uint64_t end, progress *bar) {
+  ts_error error;
+  for (uint64_t step = first; step < end; step++) {
+    require(ts_batch_draw_controls(sim->batch, (int64_t)(sim->start.step + step), NULL, &error),
+            &error);
+    require(ts_batch_step(sim->batch, 1, NULL, &error), &error);
+    progress_add(bar, 1);
+  }
+  require(ts_batch_wait(sim->batch, NULL, &error), &error);
+}
+
+// Returns steps per second, over all worlds.
+static double timed_run(const simulation *sim, progress *bar) {
+  ts_error error;
+  require(ts_batch_reset(sim->batch, NULL, NULL, &error), &error);
+  snapshot_apply(&sim->start, sim->batch);
+  require(ts_batch_wait(sim->batch, NULL, &error), &error);
+  const double start = clock_seconds();
+  take_steps(sim, 0, sim->options->steps, bar);
+  return (double)ts_batch_fact(sim->batch, "worlds") * (double)sim->options->steps /
+         (clock_seconds() - start);
+}
+
+static double median_of_three(const double *x) {
+  return fmax(fmin(x[0], x[1]), fmin(fmax(x[0], x[1]), x[2]));
+}
+
+int command_bench(const options *o) {
+  if (o->steps == 0) quit("'tilestep bench' needs at least one step");
+  simulation sim;
+  ts_error error;
+  simulation_open(&sim, o);
+  simulation_create_batch(&sim, sim.backend == TS_CUDA ? GPU_WORLDS : CPU_WORLDS);
+  simulation_start_controls(&sim);
+  if (o->save[0]) require(folder_prepare(o->save, &error), &error);
+  simulation_announce(&sim);
+
+  progress bar = progress_begin((1 + TIMED_RUNS) * o->steps);
+  take_steps(&sim, 0, 1, &bar);
+  const double first_step_done = clock_seconds();
+  take_steps(&sim, 1, o->steps, &bar);
+  const uint64_t hash = outcome_hash(sim.batch);
+  double rates[TIMED_RUNS];
+  bool repeats = true;
+  for (int run = 0; run < TIMED_RUNS; run++) {
+    rates[run] = timed_run(&sim, &bar);
+    repeats &= outcome_hash(sim.batch) == hash;
+  }
+  progress_end(&bar);
+
+  cJSON *report = outcome_begin(&sim, median_of_three(rates), first_step_done);
+  cJSON *runs = cJSON_AddArrayToObject(report, "runs_steps_per_s");
+  for (int run = 0; run < TIMED_RUNS; run++) cJSON_AddItemToArray(runs, report_measure(rates[run]));
+  const int status = outcome_finish(&sim, report);
+  simulation_close(&sim);
+  if (repeats) return status;
+  say("runs from the same start ended with different bits");
+  return EXIT_DIFFERS;
+}

@@ -1,0 +1,99 @@
+// MuJoCo's side of a check: the states to step from, and its own steps from them.
+#include "tools/check/reference.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "tools/message.h"
+#include "tools/progress.h"
+
+#define RUNAWAY_SPEED 1e3  // m/s or rad/s; a rollout ends there
+enum { SAMPLES_PER_ROLLOUT = 100, MAX_STATES = 100000 };
+
+// In (-1, 1), from Knuth's 64-bit linear congruential generator.
+static double uniform(uint64_t *state) {
+  *state = *state * 6364136223846793005U + 1442695040888963407U;
+  return ((double)(*state >> 32) + 0.5) * 0x1p-31 - 1;
+}
+
+// Close to a standard normal: each term has a variance of 1/3.
+static double bell(uint64_t *state) {
+  double sum = 0;
+  for (int i = 0; i < 12; i++) sum += uniform(state);
+  return sum / 2;
+}
+
+static bool ran_away(const mjModel *m, const mjData *d) {
+  for (int i = 0; i < m->nv; i++)
+    if (!(fabs(d->qvel[i]) <= RUNAWAY_SPEED)) return true;
+  return d->warning[mjWARN_BADQACC].number > 0;  // MuJoCo has then reset the state
+}
+
+// Takes the controls from a one-world batch, so that they are those of `tilestep run`.
+static void draw_controls(ts_batch *source, uint64_t step, mjData *d) {
+  ts_error error;
+  require(ts_batch_draw_controls(source, (int64_t)step, NULL, &error), &error);
+  const ts_field ctrl = host_field_read(source, "ctrl");
+  for (size_t i = 0; i < field_columns(&ctrl); i++) d->ctrl[i] = host_field_get(&ctrl, i);
+  free(ctrl.data);
+}
+
+// Adds one rollout's states after the first `count`, and returns the new count.
+static int roll_out(const simulation *sim, const mjModel *m, uint64_t rollout, uint64_t every,
+                    table *states, int count, progress *bar) {
+  const options *o = sim->options;
+  ts_batch *source = simulation_new_cpu_batch(sim, 1);
+  simulation_set_noise(sim, source, o->first_world + rollout);
+  mjData *d = mj_makeData(m);
+  if (m->nkey) mj_resetDataKeyframe(m, d, 0);
+  uint64_t random = o->seed ^ (o->first_world + rollout) * 0x9e3779b97f4a7c15;
+  for (int i = 0; i < m->nv; i++) d->qvel[i] += o->kick * bell(&random);
+  for (uint64_t step = 0; step < o->steps && !ran_away(m, d); step++) {
+    draw_controls(source, step, d);
+    if (step % every == every - 1) table_store_sources(states, count++, m, d);
+    mj_step(m, d);
+    progress_add(bar, 1);
+  }
+  mj_deleteData(d);
+  ts_batch_free(source);
+  return count;
+}
+
+table reference_sample(const simulation *sim, const mjModel *m) {
+  const options *o = sim->options;
+  const uint64_t every = o->steps < SAMPLES_PER_ROLLOUT ? 1 : o->steps / SAMPLES_PER_ROLLOUT;
+  const uint64_t most = o->worlds * (o->steps / every);
+  if (most == 0) quit("'tilestep check' needs at least one step");
+  if (most > MAX_STATES)
+    quit("%" PRIu64 " rollouts give %" PRIu64 " states; the limit is %d", o->worlds, most,
+         MAX_STATES);
+
+  ts_batch *layout = simulation_new_cpu_batch(sim, 1);
+  table states = table_create(layout, m, (int)most, false);
+  ts_batch_free(layout);
+  progress bar = progress_begin(o->worlds * o->steps);
+  int count = 0;
+  for (uint64_t rollout = 0; rollout < o->worlds; rollout++)
+    count = roll_out(sim, m, rollout, every, &states, count, &bar);
+  progress_end(&bar);
+  if (count == 0) quit("the model runs away in MuJoCo before the first state is taken");
+  table_shorten(&states, count);
+  return states;
+}
+
+table reference_step(const ts_batch *layout, const mjModel *m, const table *states, bool jitter) {
+  table after = table_create(layout, m, states->worlds, true);
+  mjData *d = mj_makeData(m);
+  uint64_t random = 0;
+  for (int world = 0; world < states->worlds; world++) {
+    table_restore(states, world, m, d);
+    for (int i = 0; jitter && i < m->nq; i++)
+      d->qpos[i] += uniform(&random) * (double)FLT_EPSILON * fmax(fabs(d->qpos[i]), 0.5);
+    mj_step(m, d);
+    table_store(&after, world, m, d);
+  }
+  mj_deleteData(d);
+  return after;
+}

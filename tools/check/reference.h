@@ -1,0 +1,14 @@
+// MuJoCo's side of a check: the states to step from, and its own steps from them.
+#ifndef TS_TOOLS_CHECK_REFERENCE_H
+#define TS_TOOLS_CHECK_REFERENCE_H
+
+#include "tools/check/table.h"
+#include "tools/simulation.h"
+
+// States from rollouts under the options' controls, about 100 from each, rounded to float32.
+table reference_sample(const simulation *sim, const mjModel *m);
+
+// One step from each state. `jitter` first moves each position by about one float32 rounding.
+table reference_step(const ts_batch *layout, const mjModel *m, const table *states, bool jitter);
+
+#endif

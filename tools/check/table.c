@@ -1,0 +1,146 @@
+// Many worlds on the host, in the fields that a batch and MuJoCo's mjData have in common.
+#include "tools/check/table.h"
+
+#include <mujoco/mjxmacro.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/message.h"
+
+// ---- MuJoCo's arrays, by name ----
+
+#define TYPE_OF(pointer) \
+  _Generic((pointer), double *: TS_FLOAT64, int *: TS_INT32, uintptr_t *: TS_UINT64, default: TS_UINT8)
+#define VIEW(label, pointer, rows, columns) \
+  {.name = (label),                         \
+   .data = (pointer),                       \
+   .type = TYPE_OF(pointer),                \
+   .count = (int)(rows),                    \
+   .width = (columns)},
+
+static bool find_view(const ts_field *views, size_t count, const char *name, ts_field *view) {
+  for (size_t i = 0; i < count; i++) {
+    *view = views[i];
+    if (strcmp(view->name, name) == 0) return true;
+  }
+  return false;
+}
+
+static bool data_view(const mjModel *m, mjData *d, const char *name, ts_field *view) {
+#define X(type, member, rows, columns) VIEW(#member, d->member, m->rows, columns)
+  const ts_field views[] = {VIEW("time", &d->time, 1, 1) VIEW("ncon", &d->ncon, 1, 1)
+                                VIEW("nefc", &d->nefc, 1, 1) MJDATA_POINTERS};
+#undef X
+  return find_view(views, sizeof views / sizeof *views, name, view);
+}
+
+static bool contact_view(mjContact *c, const char *name, ts_field *view) {
+  const ts_field views[] = {
+      VIEW("contact_geom", &c->geom[0], 1, 2) VIEW("contact_dist", &c->dist, 1, 1)
+          VIEW("contact_pos", &c->pos[0], 1, 3) VIEW("contact_frame", &c->frame[0], 1, 9)};
+  return find_view(views, sizeof views / sizeof *views, name, view);
+}
+
+bool table_is_contact(const ts_field *field) {
+  mjContact any;
+  ts_field view;
+  return contact_view(&any, field->name, &view);
+}
+
+static void copy_items(ts_field *target, size_t to, const ts_field *source, size_t from,
+                       size_t count) {
+  for (size_t i = 0; i < count; i++)
+    host_field_put(target, to + i, host_field_get(source, from + i));
+}
+
+// ---- Tables ----
+
+table table_create(const ts_batch *layout, const mjModel *m, int worlds, bool wide) {
+  table t = {.worlds = worlds};
+  mjData *d = mj_makeData(m);
+  ts_field field, view;
+  for (int i = 0; ts_batch_field_at(layout, i, &field); i++) {
+    const bool shared = data_view(m, d, field.name, &view);
+    if (!shared && !table_is_contact(&field)) continue;
+    if (shared && field_columns(&view) != field_columns(&field))
+      quit("%s has %zu items, but %zu in MuJoCo", field.name, field_columns(&field),
+           field_columns(&view));
+    if (t.field_count == TABLE_MAX_FIELDS) quit("too many fields to compare");
+    const size_t world_bytes =
+        wide ? field_columns(&field) * sizeof(double) : field.bytes / (size_t)field.worlds;
+    if (wide) field.type = TS_FLOAT64;
+    field.worlds = worlds;
+    field.bytes = (size_t)worlds * world_bytes;
+    field.data = allocate(field.bytes, 1);
+    t.fields[t.field_count++] = field;
+  }
+  mj_deleteData(d);
+  return t;
+}
+
+table table_read(ts_batch *batch, const mjModel *m) {
+  table t = table_create(batch, m, (int)ts_batch_fact(batch, "worlds"), false);
+  ts_error error;
+  for (const ts_field *f = t.fields; f < t.fields + t.field_count; f++)
+    require(ts_batch_read(batch, f->name, f->data, f->bytes, NULL, &error), &error);
+  return t;
+}
+
+void table_shorten(table *t, int worlds) {
+  for (ts_field *f = t->fields; f < t->fields + t->field_count; f++) {
+    f->bytes = f->bytes / (size_t)f->worlds * (size_t)worlds;
+    f->worlds = worlds;
+  }
+  t->worlds = worlds;
+}
+
+void table_free(table *t) {
+  for (int i = 0; i < t->field_count; i++) free(t->fields[i].data);
+  t->field_count = 0;
+}
+
+const ts_field *table_field(const table *t, const char *name) {
+  for (const ts_field *f = t->fields; f < t->fields + t->field_count; f++)
+    if (strcmp(f->name, name) == 0) return f;
+  quit("the batch has no field %s to compare", name);
+}
+
+static void store_field(ts_field *f, int world, const mjModel *m, mjData *d) {
+  const size_t first = (size_t)world * field_columns(f), width = (size_t)f->width;
+  ts_field view;
+  if (data_view(m, d, f->name, &view)) {
+    copy_items(f, first, &view, 0, field_columns(f));
+    return;
+  }
+  for (int i = 0; i < d->ncon && i < f->count; i++)
+    if (contact_view(&d->contact[i], f->name, &view))
+      copy_items(f, first + (size_t)i * width, &view, 0, width);
+}
+
+void table_store_sources(table *t, int world, const mjModel *m, mjData *d) {
+  for (ts_field *f = t->fields; f < t->fields + t->field_count; f++)
+    if (field_is_source(f)) store_field(f, world, m, d);
+}
+
+void table_store(table *t, int world, const mjModel *m, mjData *d) {
+  for (ts_field *f = t->fields; f < t->fields + t->field_count; f++) store_field(f, world, m, d);
+}
+
+void table_restore(const table *t, int world, const mjModel *m, mjData *d) {
+  mj_resetData(m, d);
+  ts_field view;
+  for (const ts_field *f = t->fields; f < t->fields + t->field_count; f++)
+    if (field_is_source(f) && data_view(m, d, f->name, &view))
+      copy_items(&view, 0, f, (size_t)world * field_columns(f), field_columns(f));
+}
+
+void table_write_sources(const table *t, ts_batch *batch) {
+  for (const ts_field *f = t->fields; f < t->fields + t->field_count; f++)
+    if (field_is_source(f)) host_field_write(batch, f);
+}
+
+void table_write_contacts(const table *wide, ts_batch *batch) {
+  for (const ts_field *f = wide->fields; f < wide->fields + wide->field_count; f++)
+    if (table_is_contact(f) || strcmp(f->name, "ncon") == 0)
+      host_field_assign(batch, f->name, f->data);
+}

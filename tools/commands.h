@@ -1,0 +1,12 @@
+// The commands. Each returns its exit status.
+#ifndef TS_TOOLS_COMMANDS_H
+#define TS_TOOLS_COMMANDS_H
+
+#include "tools/options.h"
+
+int command_run(const options *o);
+int command_bench(const options *o);
+int command_check(const options *o);
+int command_info(const options *o);
+
+#endif

@@ -1,0 +1,180 @@
+// The flags: one table that serves the command line, JSON scenes and --help.
+#include "tools/options.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/message.h"
+
+enum { STEPPING = RUN | BENCH, DRIVEN = STEPPING | CHECK, ALL = DRIVEN | INFO };
+#define AT(member) offsetof(options, member)
+#define MAX_COUNT ((uint64_t)1 << 52)  // sums of two stay exact in a JSON number
+
+const flag flags[FLAG_COUNT] = {
+    [FLAG_WORLDS] = {"worlds", "N", WHOLE, ALL, AT(worlds), 1, INT32_MAX, "how many worlds"},
+    [FLAG_STEPS] = {"steps", "N", WHOLE, DRIVEN, AT(steps), 0, MAX_COUNT,
+                    "how many steps (default 1000)"},
+    [FLAG_BACKEND] = {"backend", "auto|cpu|cuda", CHOICE, ALL, AT(backend), 0, 0,
+                      "auto (the default) takes a GPU if there is one"},
+    [FLAG_THREADS] = {"threads", "N", WHOLE, ALL, AT(threads), 0, 4096,
+                      "CPU threads (default 0: every core)"},
+    [FLAG_MODE] = {"mode", "deterministic|fast", CHOICE, ALL, AT(mode), 0, 0,
+                   "fast gives up equal bits between backends"},
+    [FLAG_AMPLITUDE] = {"amplitude", "A", REAL, DRIVEN, AT(amplitude), 0, 1000000,
+                        "random controls, as a share of half their range"},
+    [FLAG_HOLD] = {"hold", "N", WHOLE, DRIVEN, AT(hold), 1, INT32_MAX,
+                   "steps between random draws (default 1)"},
+    [FLAG_REPLAY] = {"replay", "FILE.npy", PATH, DRIVEN, AT(replay), 0, 0,
+                     "controls [rows, nu] to centre on, a row a step"},
+    [FLAG_SEED] = {"seed", "N", WHOLE, DRIVEN, AT(seed), 0, UINT64_MAX,
+                   "of the random controls (default 0)"},
+    [FLAG_FIRST_WORLD] = {"first-world", "N", WHOLE, DRIVEN, AT(first_world), 0, MAX_COUNT,
+                          "global index of the first world (default 0)"},
+    [FLAG_KICK] = {"kick", "V", REAL, CHECK, AT(kick), 0, 100,
+                   "standard deviation of a random start velocity"},
+    [FLAG_SET] = {"set", "NAME=VALUE", SETTING, ALL, AT(settings), 0, 0,
+                  "an MJCF option or flag, nconmax or njmax"},
+    [FLAG_LOAD] = {"load", "DIR", PATH, DRIVEN, AT(load), 0, 0,
+                   "start from the FIELD.npy files in DIR"},
+    [FLAG_SAVE] = {"save", "DIR", PATH, STEPPING, AT(save), 0, 0,
+                   "write the end state as FIELD.npy files in DIR"},
+    [FLAG_JSON] = {"json", "", SWITCH, ALL, AT(json), 0, 0, "print one JSON object"},
+    [FLAG_WORLD_HASHES] = {"world-hashes", "", SWITCH, STEPPING, AT(world_hashes), 0, 0,
+                           "print each world's hash too"},
+    [FLAG_TEAM_WIDTH] = {"team-width", "N", WHOLE, ALL, AT(team_width), 0, 256,
+                         "diagnostic: GPU lanes to a world (0: by the model)"},
+    [FLAG_FORCE_SLAB] = {"force-slab", "0|1|2", WHOLE, ALL, AT(force_slab), 0, 2,
+                         "diagnostic: rows (1) or all (2) in slow memory"},
+};
+
+options options_default(command_id command, const char *command_name) {
+  return (options){
+      .command = command, .command_name = command_name, .worlds = 1, .steps = 1000, .hold = 1};
+}
+
+const flag *flag_find(const char *name, size_t length) {
+  for (const flag *f = flags; f < flags + FLAG_COUNT; f++) {
+    if (strlen(f->name) != length) continue;
+    size_t same = 0;
+    while (same < length && (name[same] == '_' ? '-' : name[same]) == f->name[same]) same++;
+    if (same == length) return f;
+  }
+  return NULL;
+}
+
+static ts_status set_whole(uint64_t *target, const flag *f, const char *text, ts_error *error) {
+  const bool digits = text[0] && !text[strspn(text, "0123456789")];
+  errno = 0;
+  const uint64_t value = strtoull(text, NULL, 10);
+  if (!digits || errno || value < f->min || value > f->max)
+    return refuse(error, "needs a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", f->min,
+                  f->max, text);
+  *target = value;
+  return TS_OK;
+}
+
+static ts_status set_real(double *target, const flag *f, const char *text, ts_error *error) {
+  char *end = NULL;
+  const double value = strtod(text, &end);
+  if (end == text || *end || !(value >= (double)f->min && value <= (double)f->max))
+    return refuse(error, "needs a number from %" PRIu64 " to %" PRIu64 ", not '%s'", f->min, f->max,
+                  text);
+  *target = value;
+  return TS_OK;
+}
+
+static ts_status set_choice(int *target, const flag *f, const char *text, ts_error *error) {
+  const char *word = f->value;
+  for (int index = 0; *word; index++) {
+    const size_t length = strcspn(word, "|");
+    if (strlen(text) == length && strncmp(word, text, length) == 0) {
+      *target = index;
+      return TS_OK;
+    }
+    word += length + (word[length] == '|');
+  }
+  return refuse(error, "needs one of %s, not '%s'", f->value, text);
+}
+
+static ts_status set_switch(bool *target, const char *text, ts_error *error) {
+  *target = strcmp(text, "true") == 0;
+  if (*target || strcmp(text, "false") == 0) return TS_OK;
+  return refuse(error, "needs true or false, not '%s'", text);
+}
+
+static ts_status set_setting(options *o, const char *text, ts_error *error) {
+  const size_t name_length = strcspn(text, "=");
+  if (name_length == 0 || !text[name_length] || !text[name_length + 1])
+    return refuse(error, "needs NAME=VALUE, not '%s'", text);
+  if (strlen(text) >= SETTING_SIZE)
+    return refuse(error, "'%.40s...' is longer than %d bytes", text, SETTING_SIZE - 1);
+  int slot = 0;
+  while (slot < o->setting_count && strncmp(o->settings[slot], text, name_length + 1) != 0) slot++;
+  if (slot == MAX_SETTINGS) return refuse(error, "takes at most %d names", MAX_SETTINGS);
+  if (slot == o->setting_count) o->setting_count++;
+  memcpy(o->settings[slot], text, strlen(text) + 1);
+  return TS_OK;
+}
+
+ts_status options_set(options *o, const flag *f, const char *text, origin from, ts_error *error) {
+  void *target = (char *)o + f->offset;
+  o->origins[f - flags] = from;
+  switch (f->kind) {
+    case WHOLE: return set_whole(target, f, text, error);
+    case REAL: return set_real(target, f, text, error);
+    case CHOICE: return set_choice(target, f, text, error);
+    case SWITCH: return set_switch(target, text, error);
+    case SETTING: return set_setting(o, text, error);
+    case PATH: break;
+  }
+  return text[0] ? path_join(target, "", text, error) : refuse(error, "needs a path");
+}
+
+// Applies the flag at `*index`, and leaves `*index` on the last argument that it used.
+static ts_status parse_flag(options *o, int count, char *const *arguments, int *index,
+                            ts_error *error) {
+  const char *argument = arguments[*index];
+  const size_t length = strcspn(argument, "=");
+  const flag *f = argument[1] == '-' ? flag_find(argument + 2, length - 2) : NULL;
+  if (!f)
+    return refuse(error, "unknown flag %.*s; see 'tilestep %s --help'", (int)length, argument,
+                  o->command_name);
+  if (!(f->commands & o->command))
+    return refuse(error, "--%s does not apply to 'tilestep %s'", f->name, o->command_name);
+
+  const char *text = "true";
+  if (argument[length]) {
+    text = argument + length + 1;
+  } else if (f->kind != SWITCH) {
+    if (*index + 1 == count || strncmp(arguments[*index + 1], "--", 2) == 0)
+      return refuse(error, "--%s needs a value: --%s %s", f->name, f->name, f->value);
+    text = arguments[++*index];
+  }
+  if (options_set(o, f, text, FROM_FLAG, error))
+    return refuse(error, "--%s %s", f->name, error->message);
+  return TS_OK;
+}
+
+ts_status options_parse(options *o, int count, char *const *arguments, ts_error *error) {
+  bool flags_ended = false;
+  o->scene = NULL;
+  for (int i = 0; i < count; i++) {
+    const char *argument = arguments[i];
+    if (!flags_ended && strcmp(argument, "--") == 0) {
+      flags_ended = true;
+    } else if (!flags_ended && argument[0] == '-') {
+      if (parse_flag(o, count, arguments, &i, error)) return TS_BAD_INPUT;
+    } else if (o->scene) {
+      return refuse(error, "one scene at a time: both '%s' and '%s' were given", o->scene,
+                    argument);
+    } else {
+      o->scene = argument;
+    }
+  }
+  if (!o->scene || !o->scene[0])
+    return refuse(error, "a scene is needed, as in 'tilestep %s humanoid'", o->command_name);
+  return TS_OK;
+}

@@ -1,0 +1,89 @@
+// How `run` and `bench` end: the hash, the summary and --save.
+#include "tools/outcome.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "tools/host_field.h"
+#include "tools/message.h"
+
+static ts_field read_hashes(ts_batch *batch) {
+  ts_error error;
+  require(ts_batch_hash(batch, NULL, &error), &error);
+  return host_field_read(batch, "hash");
+}
+
+uint64_t outcome_hash(ts_batch *batch) {
+  const ts_field field = read_hashes(batch);
+  const uint64_t *hashes = field.data;
+  uint64_t fold = 0xcbf29ce484222325;
+  for (int world = 0; world < field.worlds; world++)
+    for (int shift = 0; shift < 64; shift += 8)
+      fold = (fold ^ (hashes[world] >> shift & 0xff)) * 0x100000001b3;
+  free(field.data);
+  return fold;
+}
+
+static double total(ts_batch *batch, const char *counter) {
+  const ts_field field = host_field_read(batch, counter);
+  double sum = 0;
+  for (size_t world = 0; world < (size_t)field.worlds; world++)
+    sum += host_field_get(&field, world);
+  free(field.data);
+  return sum;
+}
+
+cJSON *outcome_begin(const simulation *sim, double steps_per_s, double first_step_done) {
+  static const char *const means[][2] = {
+      {"mean_nefc", "total_nefc"},        {"mean_iterations", "total_niter"},
+      {"mean_updates", "total_updates"},  {"mean_factors", "total_factors"},
+      {"slab_share", "total_slab_steps"},
+  };
+  cJSON *report = report_begin(sim);
+  const char *lanes = sim->backend == TS_CUDA ? "team_width" : "threads";
+  cJSON_AddNumberToObject(report, lanes, (double)ts_batch_fact(sim->batch, lanes));
+  cJSON_AddNumberToObject(report, "steps", (double)sim->options->steps);
+  report_add_measure(report, "steps_per_s", steps_per_s);
+  report_add_measure(report, "startup_s", first_step_done - sim->cuda_start_s);
+  report_add_measure(report, "cuda_start_s", sim->cuda_start_s);
+  cJSON_AddNumberToObject(report, "memory_bytes",
+                          (double)ts_batch_fact(sim->batch, "memory_bytes"));
+  const double steps = total(sim->batch, "total_steps");
+  for (size_t i = 0; i < sizeof means / sizeof *means; i++)
+    report_add_measure(report, means[i][0], steps > 0 ? total(sim->batch, means[i][1]) / steps : 0);
+  return report;
+}
+
+static void add_hash(cJSON *object, uint64_t hash) {
+  char text[17];
+  snprintf(text, sizeof text, "%016" PRIx64, hash);
+  cJSON_AddStringToObject(object, "hash", text);
+}
+
+static void add_world_hashes(cJSON *report, const simulation *sim) {
+  const ts_field field = read_hashes(sim->batch);
+  cJSON *table = cJSON_AddArrayToObject(report, "world_hashes");
+  for (int world = 0; world < field.worlds; world++) {
+    cJSON *row = cJSON_CreateObject();
+    cJSON_AddNumberToObject(row, "world", (double)sim->options->first_world + world);
+    add_hash(row, ((const uint64_t *)field.data)[world]);
+    cJSON_AddItemToArray(table, row);
+  }
+  free(field.data);
+}
+
+int outcome_finish(const simulation *sim, cJSON *report) {
+  const options *o = sim->options;
+  const uint64_t hash = outcome_hash(sim->batch);  // first, since it fills the field that is saved
+  ts_error error;
+  if (o->save[0])
+    require(snapshot_save(o->save, sim->batch, sim->start.step + o->steps,
+                          sim->centre.data ? &sim->centre : NULL, &error),
+            &error);
+  const int flagged = report_add_flagged(report, sim->batch, o->first_world);
+  add_hash(report, hash);
+  if (o->world_hashes) add_world_hashes(report, sim);
+  report_print(report, o->json);
+  return flagged ? EXIT_DIFFERS : EXIT_SUCCESS;
+}
