@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Sets up, builds, and benchmarks the bundled humanoid, on the GPU if there is one.
+# Arguments go to `tilestep bench`.
+set -euo pipefail
+caller=$PWD
+cd "$(dirname "$0")/.."
+source tools/setup.sh
+
+set_up
+read -ra cuda <<<"$(cuda_options '')"
+build build "${cuda[@]}" -Dtests=false
+tilestep=$PWD/build/tools/tilestep
+cd "$caller"
+"$tilestep" bench humanoid "$@"
