@@ -1,0 +1,71 @@
+// The signed distance and nearest points of two convex shapes, apart or overlapping.
+#ifndef TS_ENGINE_COLLISION_CONVEX_GAP_H
+#define TS_ENGINE_COLLISION_CONVEX_GAP_H
+
+#include "engine/collision/epa.h"
+#include "engine/collision/segment_cylinder.h"
+
+// Of b's size. A turn of 2e-3 about a point of contact moves no other by as much.
+#define TS_PARTING_GAP 5e-3f
+
+// m, as geom_rbound for all but an ellipsoid.
+TS_FN float ts_convex_rbound(const ts_convex *convex) {
+  ts_vec3 half = convex->half;
+  if (convex->kind == TS_CORE_CYLINDER) half.y = 0.0f;
+  return ts_norm(half) + convex->radius;
+}
+
+// As ts_gjk. This is the one copy of that code.
+TS_COLD_FN ts_gjk_outcome ts_core_gap(ts_convex_pair pair, ts_vec3 normal, float cutoff,
+                                      ts_gap *gap, ts_support *tetrahedron) {
+  if (ts_is_segment_on_cylinder(&pair) && ts_segment_cylinder(&pair, gap)) {
+    return gap->dist <= cutoff ? TS_GJK_APART : TS_GJK_BEYOND;
+  }
+  return ts_gjk(pair, normal, cutoff, gap, tetrahedron);
+}
+
+// Finds the gap near a known one: pulls b clear along the known normal, and takes the nearest
+// points. Unlike the polytope, this needs no memory and closes in on curved surfaces. One lane's
+// work. Returns false, and leaves the gap, if the cores did not part.
+TS_FN bool ts_gap_nearby(ts_convex_pair pair, ts_gap *gap) {
+  float pull = ts_max(TS_PARTING_GAP * ts_convex_rbound(&pair.b) - gap->dist, 0.0f);
+  pair.pos = ts_add_scaled(pair.pos, gap->normal, pull);
+  ts_gap parted;
+  if (ts_core_gap(pair, gap->normal, INFINITY, &parted, NULL) != TS_GJK_APART) return false;
+  gap->dist = fmaf(-pull, ts_dot(parted.normal, gap->normal), parted.dist);
+  gap->point = ts_add_scaled(parted.point, gap->normal, -pull);
+  gap->normal = parted.normal;
+  return true;
+}
+
+// As ts_epa, and then exact on curved surfaces too. One warp's work.
+TS_FN bool ts_convex_penetration(const ts_convex_pair *pair, ts_polytope *polytope,
+                                 ts_penetration *result) {
+  bool found = ts_epa(pair, polytope, result);
+  ts_warp_barrier();
+  if (found && (ts_is_curved(&pair->a) || ts_is_curved(&pair->b))) {
+    ts_gap_nearby(*pair, &result->gap);
+  }
+  return found;
+}
+
+// The one deepest or nearest point of a pair, in a's frame. Returns false when the shapes are at
+// least `cutoff` (m) apart. The surfaces are at pos -/+ normal * dist / 2. One warp's work; the
+// polytope is its scratch. Give the larger shape as a.
+TS_FN bool ts_convex_nearest(const ts_convex_pair *pair, float cutoff, ts_polytope *polytope,
+                             ts_convex_point *point) {
+  ts_support tetrahedron[4];
+  ts_penetration found;
+  float reach = ts_max(cutoff + pair->a.radius + pair->b.radius, 0.0f);
+  ts_gjk_outcome outcome =
+      ts_core_gap(*pair, ts_guess_normal(pair), reach, &found.gap, tetrahedron);
+  if (outcome == TS_GJK_BEYOND) return false;
+  if (outcome == TS_GJK_OVERLAP) {
+    TS_WARP_FOR (i, 4) polytope->vertex[i] = tetrahedron[i];
+    if (!ts_convex_penetration(pair, polytope, &found)) return false;
+  }
+  *point = ts_gap_point(pair, found.gap);
+  return point->dist < cutoff;
+}
+
+#endif

@@ -1,0 +1,139 @@
+// The penetration of two overlapping cores, by an expanding polytope. One warp's work.
+#ifndef TS_ENGINE_COLLISION_EPA_H
+#define TS_ENGINE_COLLISION_EPA_H
+
+#include "engine/collision/gjk.h"
+
+#define TS_EPA_VERTICES 34
+#define TS_EPA_FACES (2 * TS_EPA_VERTICES - 4)
+#define TS_EPA_CURVED_TOLERANCE 1e-5f  // of the size of b: a curved surface is never met exactly
+
+// A polytope inside the Minkowski difference, around the origin.
+typedef struct {
+  ts_vec4 plane[TS_EPA_FACES];  // inward unit normal and signed distance; -infinity when unused
+  ts_support vertex[TS_EPA_VERTICES];
+  uint32_t corners[TS_EPA_FACES];  // a byte each, anticlockwise about the normal
+  uint32_t doomed[TS_EPA_FACES];   // corners of the faces to replace; the top byte is the face
+} ts_polytope;
+
+typedef struct {
+  ts_gap gap;
+  uint32_t ids[3];  // as in ts_support, at the corners of the nearest face
+} ts_penetration;
+
+TS_FN const ts_support *ts_epa_corner(const ts_polytope *polytope, uint32_t corners, int k) {
+  return &polytope->vertex[corners >> 8 * k & 255];
+}
+
+// Expansion never brings a face nearer than `limit`. One that seems so is a sliver, and is left
+// out.
+TS_FN void ts_epa_set_face(ts_polytope *polytope, int face, uint32_t corners, float limit) {
+  ts_vec3 p = ts_epa_corner(polytope, corners, 0)->w;
+  ts_vec3 normal = ts_cross(ts_sub(ts_epa_corner(polytope, corners, 1)->w, p),
+                            ts_sub(ts_epa_corner(polytope, corners, 2)->w, p));
+  float square = ts_dot(normal, normal);
+  normal = ts_scale(normal, 1.0f / sqrtf(square));
+  float dist = ts_dot(normal, p);
+  bool sound = square > TS_TINY_SQUARE && dist <= limit;
+  polytope->plane[face] = ts_v4(normal.x, normal.y, normal.z, sound ? dist : -INFINITY);
+  polytope->corners[face] = corners;
+}
+
+// The corners from the k-th on, with the first again in the top byte.
+TS_FN uint32_t ts_epa_edge(uint32_t corners, int k) {
+  return ((corners & 0xffffffU) | corners << 24) >> 8 * k & 0xffffU;
+}
+
+// Replaces the faces that see the new vertex with a fan from it. Returns the new count of faces.
+TS_FN int ts_epa_expand(ts_polytope *polytope, int faces, int vertex, ts_support point, float noise,
+                        float limit) {
+  int doomed = 0, added = 0;
+  TS_WARP_SCAN (face, faces) {
+    bool sees = false;
+    if (face < faces) {
+      ts_vec4 plane = polytope->plane[face];
+      sees = ts_dot(ts_xyz(plane), point.w) < plane.w - noise;
+    }
+    int place = ts_warp_claim_one(&doomed, sees);
+    if (face == 0) polytope->vertex[vertex] = point;
+    if (sees) polytope->doomed[place] = polytope->corners[face] | (uint32_t)face << 24;
+  }
+  TS_WARP_SCAN (i, 3 * doomed) {
+    bool horizon = i < 3 * doomed;  // an edge that no other doomed face shares
+    uint32_t edge = horizon ? ts_epa_edge(polytope->doomed[i / 3], i % 3) : 0;
+    uint32_t reversed = edge >> 8 | (edge & 255) << 8;
+    TS_ROLLED
+    for (int k = 0; k < doomed; k++) {
+      uint32_t other = polytope->doomed[k];
+      horizon &= (ts_epa_edge(other, 0) != reversed) & (ts_epa_edge(other, 1) != reversed) &
+                 (ts_epa_edge(other, 2) != reversed);
+    }
+    int place = ts_warp_claim_one(&added, horizon);
+    if (!horizon) continue;
+    int face = place < doomed ? (int)(polytope->doomed[place] >> 24) : faces + place - doomed;
+    if (face < TS_EPA_FACES) ts_epa_set_face(polytope, face, edge | (uint32_t)vertex << 16, limit);
+  }
+  if (added < doomed) {
+    TS_WARP_FOR (i, doomed - added)
+      polytope->plane[polytope->doomed[added + i] >> 24].w = -INFINITY;
+  }
+  return ts_imin(faces + ts_imax(added - doomed, 0), TS_EPA_FACES);
+}
+
+// A flat side of the difference is cut into triangles. Finds the one under the origin.
+TS_FN int ts_epa_face_under_origin(const ts_polytope *polytope, int faces, int nearest,
+                                   float noise) {
+  ts_vec4 side = polytope->plane[nearest];
+  ts_best best = ts_best_none();
+  TS_REDUCE (face, faces) {
+    ts_vec4 plane = polytope->plane[face];
+    if (!(plane.w >= side.w - noise && ts_dot(ts_xyz(plane), ts_xyz(side)) > 0.9999f)) continue;
+    uint32_t corners = polytope->corners[face];
+    ts_vec3 weights = ts_triangle_weights(ts_epa_corner(polytope, corners, 0)->w,
+                                          ts_epa_corner(polytope, corners, 1)->w,
+                                          ts_epa_corner(polytope, corners, 2)->w);
+    ts_best_offer(&best, face, ts_min(weights.x, ts_min(weights.y, weights.z)));
+  }
+  best = ts_best_total(best);
+  return best.index < 0 ? nearest : best.index;
+}
+
+// Starts from the tetrahedron that ts_gjk left in the polytope's first four vertices. When the
+// vertices run out, the depth is too small. The polytope is free again after a warp barrier.
+TS_FN bool ts_epa(const ts_convex_pair *pair, ts_polytope *polytope, ts_penetration *result) {
+  TS_WARP_FOR (i, 4) {
+    uint32_t corners = i == 3 ? 0x010200U : (uint32_t)(3 | i << 8 | (i + 1) % 3 << 16);
+    ts_epa_set_face(polytope, i, corners, INFINITY);
+  }
+  float size = ts_norm(pair->b.half) + pair->b.radius, noise = 0.0f;
+  bool curved = ts_is_curved(&pair->a) || ts_is_curved(&pair->b);
+  float tolerance = curved ? TS_EPA_CURVED_TOLERANCE * size : 0.0f;
+  int faces = 4, nearest;
+  TS_ROLLED
+  for (int vertices = 4;; vertices++) {
+    ts_best best = ts_best_none();
+    TS_REDUCE (face, faces) ts_best_offer(&best, face, polytope->plane[face].w);
+    best = ts_best_total(best);
+    nearest = best.index;
+    if (nearest < 0) return false;
+    if (vertices == TS_EPA_VERTICES) break;
+    ts_vec3 normal = ts_xyz(polytope->plane[nearest]);
+    ts_support next = ts_pair_support(pair, normal, true);
+    noise = fmaf(2.4e-7f, size, ts_support_noise(next, normal));
+    if (!(best.value - ts_dot(normal, next.w) > fmaf(2.0f, noise, tolerance))) break;
+    faces = ts_epa_expand(polytope, faces, vertices, next, noise, fmaf(1e-3f, size, best.value));
+  }
+  nearest = ts_epa_face_under_origin(polytope, faces, nearest, 4.0f * noise);
+  ts_support points[3];
+  TS_UNROLL
+  for (int k = 0; k < 3; k++) {
+    points[k] = *ts_epa_corner(polytope, polytope->corners[nearest], k);
+    result->ids[k] = points[k].ids;
+  }
+  result->gap.dist = polytope->plane[nearest].w;
+  result->gap.normal = ts_xyz(polytope->plane[nearest]);
+  result->gap.point = ts_simplex_witness(points, 3);
+  return true;
+}
+
+#endif
