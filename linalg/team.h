@@ -16,8 +16,8 @@
 //   TS_WARP_JOB(turn)  one warp runs the body; successive jobs go to successive warps. `turn` is an
 //                      int that starts at 0. Call ts_barrier() once the jobs are handed out
 //
-// Inside a job, code is uniform over that warp alone, and uses TS_WARP_FOR, TS_WARP_ONE,
-// TS_WARP_SCAN with ts_warp_claim, ts_warp_barrier and TS_REDUCE.
+// Inside a job, code is uniform over that warp alone, and uses TS_WARP_FOR, TS_WARP_BITS,
+// TS_WARP_ONE, TS_WARP_SCAN with ts_warp_claim, ts_warp_barrier and TS_REDUCE.
 #ifndef TS_LINALG_TEAM_H
 #define TS_LINALG_TEAM_H
 
@@ -66,6 +66,18 @@
   TS_ROLLED                                                                             \
   for (uint32_t ts_left = (mask), bit; ts_left && (bit = ts_lowest_bit(ts_left), true); \
        ts_left &= ts_left - 1)
+
+// TS_WARP_FOR over the set bits of a mask.
+#define TS_WARP_BITS(bit, mask)          \
+  TS_BETWEEN((void)0, ts_warp_barrier()) \
+  TS_MY_BITS(bit, mask)
+#ifdef __CUDACC__
+#define TS_MY_BITS(bit, mask) if (uint32_t bit = (uint32_t)ts_warp_lane(); (mask) >> bit & 1)
+#else
+#define TS_MY_BITS(bit, mask) \
+  TS_EACH_BIT (bit, mask)     \
+    if ((int)bit % TS_WARP_WIDTH == ts_warp_lane())
+#endif
 // NOLINTEND(bugprone-macro-parentheses)
 
 TS_FN bool ts_warp_takes(int *turn) {

@@ -75,6 +75,12 @@ TS_FN ts_vec3 ts_cross(ts_vec3 a, ts_vec3 b) {
                fmaf(a.x, b.y, -(a.y * b.x)));
 }
 
+// sum + a x b
+TS_FN ts_vec3 ts_add_cross(ts_vec3 sum, ts_vec3 a, ts_vec3 b) {
+  return ts_v3(fmaf(a.y, b.z, fmaf(-a.z, b.y, sum.x)), fmaf(a.z, b.x, fmaf(-a.x, b.z, sum.y)),
+               fmaf(a.x, b.y, fmaf(-a.y, b.x, sum.z)));
+}
+
 // The direction of a and its length. A vanishing vector points along x, as in MuJoCo.
 TS_FN ts_vec3 ts_direction(ts_vec3 a, float *length) {
   *length = ts_norm(a);
@@ -132,7 +138,7 @@ TS_FN ts_quat ts_quat_unit(ts_quat q) {
 
 TS_FN ts_vec3 ts_rotate(ts_quat q, ts_vec3 v) {
   ts_vec3 u = ts_quat_vector(q);
-  return ts_add_scaled(v, ts_cross(u, ts_add_scaled(ts_cross(u, v), v, q.w)), 2.0f);
+  return ts_add_scaled(v, ts_cross(u, ts_add_cross(ts_scale(v, q.w), u, v)), 2.0f);
 }
 
 TS_FN ts_vec3 ts_unrotate(ts_quat q, ts_vec3 v) { return ts_rotate(ts_quat_inverse(q), v); }

@@ -70,7 +70,7 @@ cuda_options() {
     [[ -z $archs ]] || say "there is a GPU but no nvcc; install the CUDA Toolkit to use the GPU"
     echo -Dcuda=disabled
   elif [[ -n ${archs:=$1} ]]; then
-    echo -Dcuda=enabled "-Dcuda_archs=$archs"
+    echo -Dcuda=enabled "-Dgpu_archs=$archs"
   else
     echo -Dcuda=disabled
   fi

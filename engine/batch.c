@@ -1,0 +1,180 @@
+// The public calls on a batch: checking their arguments, and handing jobs to its backend.
+#include "engine/batch.h"
+
+#include <stdlib.h>
+
+#define FIELD_ALIGNMENT 256
+#define MAX_THREADS 1024
+#define GIB 1073741824.0
+
+#ifndef TS_HAVE_CUDA
+ts_status ts_cuda_start(int device, ts_error *error) {
+  (void)device;
+  return ts_fail(error, TS_DEVICE_ERROR, "this build has no CUDA backend: nvcc was absent or off");
+}
+#endif
+
+ts_status ts_out_of_memory(const ts_batch *batch, double needed, double available,
+                           ts_error *error) {
+  return ts_fail(error, TS_NO_MEMORY,
+                 "%d worlds need %.1f GiB of %s memory, but %.1f GiB is available",
+                 batch->options.worlds, needed / GIB,
+                 batch->options.backend == TS_CUDA ? "GPU" : "host", available / GIB);
+}
+
+// Points the fields into the batch's memory, if it has any yet. Returns the bytes that they take.
+static size_t place_fields(ts_batch *batch) {
+  const ts_tables *m = &batch->model->tables;
+  size_t used = 0, worlds = (size_t)batch->options.worlds;
+#define PLACE(type, name, count, width)                                     \
+  batch->data.name = batch->memory ? (void *)(batch->memory + used) : NULL; \
+  used +=                                                                   \
+      (worlds * (size_t)(count) * (width) * sizeof(type) / FIELD_ALIGNMENT + 1) * FIELD_ALIGNMENT;
+  TS_FIELDS(PLACE)
+  return used;
+}
+
+static ts_status check_options(const ts_batch_options *o, ts_error *error) {
+  const char *fault = NULL;
+  if (o->backend != TS_AUTO && o->backend != TS_CPU && o->backend != TS_CUDA)
+    fault = "unknown backend";
+  if (o->mode != TS_DETERMINISTIC && o->mode != TS_FAST) fault = "unknown mode";
+  if (o->threads < 0 || o->threads > MAX_THREADS) fault = "threads must be from 0 to 1024";
+  if (o->team_width < 0 || o->team_width % 32 || o->team_width > 32 * TS_MAX_WARPS) {
+    fault = "the team width must be a multiple of 32, up to 256";
+  }
+  if (o->force_slab < 0 || o->force_slab > 2) fault = "force_slab must be 0, 1 or 2";
+  if (o->worlds < 1) fault = "a batch needs at least one world";
+  if (fault) return ts_fail(error, TS_BAD_INPUT, "%s", fault);
+  if (o->mode == TS_FAST) return ts_fail(error, TS_UNSUPPORTED, "fast mode is not supported");
+  return TS_OK;
+}
+
+static ts_status choose_backend(ts_batch *batch, ts_error *error) {
+  ts_batch_options *o = &batch->options;
+  if (o->backend != TS_CPU) {
+    ts_status status = ts_cuda_start(o->device, error);
+    if (status && o->backend == TS_CUDA) return status;
+    o->backend = status ? TS_CPU : TS_CUDA;
+  }
+  batch->calls = &ts_cpu_calls;
+#ifdef TS_HAVE_CUDA
+  if (o->backend == TS_CUDA) batch->calls = &ts_cuda_calls;
+#endif
+  return TS_OK;
+}
+
+ts_status ts_batch_create(const ts_model *model, const ts_batch_options *options, ts_batch **out,
+                          ts_error *error) {
+  if (!model || !options || !out) return ts_fail(error, TS_BAD_INPUT, "an argument is NULL");
+  *out = NULL;
+  ts_status status = check_options(options, error);
+  if (status) return status;
+  ts_batch *batch = calloc(1, sizeof *batch);
+  if (!batch) return ts_fail(error, TS_NO_MEMORY, "out of memory");
+  batch->model = model;
+  batch->options = *options;
+  status = choose_backend(batch, error);
+  if (!status) status = batch->calls->open(batch, place_fields(batch), error);
+  if (!status) {
+    place_fields(batch);
+    status = ts_batch_reset(batch, NULL, NULL, error);
+  }
+  if (!status) status = ts_batch_wait(batch, NULL, error);
+  if (status) {
+    ts_batch_free(batch);
+    return status;
+  }
+  *out = batch;
+  return TS_OK;
+}
+
+void ts_batch_free(ts_batch *batch) {
+  if (batch && batch->calls) batch->calls->close(batch);
+  free(batch);
+}
+
+ts_backend ts_batch_backend(const ts_batch *batch) { return batch->options.backend; }
+const char *ts_batch_device_name(const ts_batch *batch) { return batch->device_name; }
+
+int ts_batch_fact_at(const ts_batch *batch, int index, ts_fact *fact) {
+  const ts_fact facts[] = {
+      {"worlds", batch->options.worlds},         {"threads", batch->options.threads},
+      {"team_width", batch->options.team_width}, {"fast_bytes", batch->fast_bytes},
+      {"memory_bytes", batch->memory_bytes},     {"slabs", batch->slabs},
+      {"registers", batch->registers},           {"resident_worlds", batch->resident_worlds},
+  };
+  if (index < 0 || index >= (int)(sizeof facts / sizeof *facts)) return 0;
+  *fact = facts[index];
+  return 1;
+}
+
+int64_t ts_batch_fact(const ts_batch *batch, const char *name) {
+  ts_fact fact;
+  for (int i = 0; name && ts_batch_fact_at(batch, i, &fact); i++) {
+    if (strcmp(fact.name, name) == 0) return fact.value;
+  }
+  return -1;
+}
+
+static ts_status run(ts_batch *batch, ts_job job, void *stream, ts_error *error) {
+  if (!batch) return ts_fail(error, TS_BAD_INPUT, "the batch is NULL");
+  return batch->calls->run(batch, &job, stream, error);
+}
+
+ts_status ts_batch_step(ts_batch *batch, int steps, void *stream, ts_error *error) {
+  if (steps < 0) return ts_fail(error, TS_BAD_INPUT, "cannot take %d steps", steps);
+  return run(batch, (ts_job){.kind = TS_JOB_STEP, .steps = steps}, stream, error);
+}
+
+ts_status ts_batch_forward(ts_batch *batch, const uint8_t *mask, void *stream, ts_error *error) {
+  return run(batch, (ts_job){.kind = TS_JOB_FORWARD, .steps = 1, .mask = mask}, stream, error);
+}
+
+ts_status ts_batch_reset(ts_batch *batch, const uint8_t *mask, void *stream, ts_error *error) {
+  return run(batch, (ts_job){.kind = TS_JOB_RESET, .mask = mask}, stream, error);
+}
+
+ts_status ts_batch_hash(ts_batch *batch, void *stream, ts_error *error) {
+  return run(batch, (ts_job){.kind = TS_JOB_HASH}, stream, error);
+}
+
+ts_status ts_batch_wait(ts_batch *batch, void *stream, ts_error *error) {
+  if (!batch) return ts_fail(error, TS_BAD_INPUT, "the batch is NULL");
+  return batch->calls->copy(batch, NULL, NULL, 0, stream, error);
+}
+
+ts_status ts_batch_set_noise(ts_batch *batch, const ts_noise *noise, void *stream,
+                             ts_error *error) {
+  if (!batch || !noise) return ts_fail(error, TS_BAD_INPUT, "an argument is NULL");
+  const char *fault = NULL;
+  if (!isfinite(noise->amplitude) || noise->amplitude < 0)
+    fault = "amplitude must be finite and not negative";
+  if (noise->hold < 1) fault = "hold must be at least 1";
+  if (noise->first_world < 0) fault = "first_world must not be negative";
+  if (noise->replay_rows < 0 || (noise->replay_rows && !noise->replay))
+    fault = "replay_rows does not match replay";
+  if (fault) return ts_fail(error, TS_BAD_INPUT, "%s", fault);
+  size_t bytes = sizeof(float) * (size_t)noise->replay_rows * (size_t)batch->model->tables.nu;
+  batch->noise.hold = 0;
+  ts_status status = run(batch, (ts_job){.kind = TS_JOB_KEEP_CENTRE}, stream, error);
+  if (!status) status = ts_batch_wait(batch, stream, error);
+  if (!status && bytes) status = batch->calls->resize_replay(batch, bytes, error);
+  if (!status)
+    status = batch->calls->copy(batch, batch->replay, noise->replay, bytes, stream, error);
+  if (status) return status;
+  batch->noise = *noise;
+  batch->noise.replay = bytes ? batch->replay : NULL;
+  return TS_OK;
+}
+
+ts_status ts_batch_draw_controls(ts_batch *batch, int64_t step, void *stream, ts_error *error) {
+  if (!batch || !batch->noise.hold)
+    return ts_fail(error, TS_BAD_INPUT, "call ts_batch_set_noise first");
+  if (step < 0) return ts_fail(error, TS_BAD_INPUT, "the step must not be negative");
+  const ts_noise *noise = &batch->noise;
+  ts_draw draw = {noise->seed, noise->first_world, step / noise->hold, noise->amplitude, NULL};
+  if (noise->replay)
+    draw.centre = noise->replay + step % noise->replay_rows * batch->model->tables.nu;
+  return run(batch, (ts_job){.kind = TS_JOB_CONTROLS, .draw = draw}, stream, error);
+}

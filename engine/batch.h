@@ -1,0 +1,46 @@
+// A batch, and what it asks of a backend.
+#ifndef TS_ENGINE_BATCH_H
+#define TS_ENGINE_BATCH_H
+
+#include "engine/job.h"
+#include "models/model.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct {
+  // Sets `memory` to `bytes` of zeros, aligned to 256, and fills in the facts.
+  ts_status (*open)(ts_batch *batch, size_t bytes, ts_error *error);
+  void (*close)(ts_batch *batch);  // also after a failed open
+  ts_status (*run)(ts_batch *batch, const ts_job *job, void *stream, ts_error *error);
+  // Between the batch's memory and the host's, either way. Waits for the stream.
+  ts_status (*copy)(ts_batch *batch, void *target, const void *source, size_t bytes, void *stream,
+                    ts_error *error);
+  // Replaces `replay` with room for that many bytes.
+  ts_status (*resize_replay)(ts_batch *batch, size_t bytes, ts_error *error);
+} ts_backend_calls;
+
+struct ts_batch {
+  const ts_model *model;
+  ts_batch_options options;  // with the backend, the threads and the team width chosen
+  const ts_backend_calls *calls;
+  void *backend;  // its own state
+  char *memory;   // of all the fields
+  ts_data data;
+  ts_noise noise;  // hold is 0 until it is set; its replay is the member below
+  float *replay;
+  char device_name[256];
+  int64_t fast_bytes, memory_bytes, slabs, registers, resident_worlds;
+};
+
+extern const ts_backend_calls ts_cpu_calls;
+extern const ts_backend_calls ts_cuda_calls;  // in a build with CUDA
+
+ts_status ts_out_of_memory(const ts_batch *batch, double needed, double available, ts_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

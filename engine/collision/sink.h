@@ -1,0 +1,84 @@
+// Where the narrow phase puts its contacts. A contact's number is its prefix sum, from
+// ts_claim(&sink->found, count), and is also its place unless the world has too many.
+#ifndef TS_ENGINE_COLLISION_SINK_H
+#define TS_ENGINE_COLLISION_SINK_H
+
+#include "engine/collision/shape.h"
+#include "engine/world.h"
+#include "models/mixing.h"
+
+// A world with too many contacts collides twice more: to list their depths in the slab, and, once
+// those are ranked, to keep the deepest.
+enum { TS_SINK_IN_ORDER, TS_SINK_DEPTHS, TS_SINK_BY_RANK };
+
+typedef struct {
+  int found;
+  int pass;
+} ts_sink;
+
+TS_FN int ts_rankable(const ts_tables *m) { return m->plan.slab_words / 2; }
+
+TS_FN ts_vec3 ts_across(ts_vec3 v, ts_vec3 unit) {
+  return ts_add_scaled(v, unit, -ts_dot(v, unit));
+}
+
+// A friction pyramid depends on its tangents, so these are chosen as MuJoCo chooses them.
+TS_FN ts_mat3 ts_contact_frame(ts_vec3 normal, ts_vec3 hint) {
+  ts_vec3 tangent = ts_across(hint, normal);
+  if (!(ts_dot(tangent, tangent) > 1e-14f)) tangent = ts_axis(fabsf(normal.y) < 0.5f ? 1 : 2);
+  tangent = ts_unit(ts_across(tangent, normal));
+  ts_mat3 frame = {normal, tangent, ts_cross(normal, tangent)};
+  return frame;
+}
+
+TS_FN ts_contact_link ts_link_for(const ts_tables *m, ts_pair pair, float dist) {
+  int rows = dist < ts_pair_margin(m, pair) ? ts_rows_of_dim(m, ts_pair_dim(m, pair)) : 0;
+  ts_contact_link link = {pair.explicit_id, (int16_t)rows, 0};
+  return link;
+}
+
+// Called by one lane for each contact, inside a team or warp loop.
+TS_FN void ts_sink_put(const ts_world *w, const ts_sink *sink, int number, ts_pair pair,
+                       ts_contact contact) {
+  const ts_tables *m = w->m;
+  ptrdiff_t place = number;
+  if (sink->pass != TS_SINK_IN_ORDER) {
+    if (number >= ts_rankable(m)) return;
+    if (sink->pass == TS_SINK_DEPTHS) {
+      w->slab[number] = contact.dist;
+      return;
+    }
+    place = ((const int *)w->slab)[ts_rankable(m) + number];
+  }
+  if (place >= m->nconmax) return;
+  TS_FIELD(w, contact_geom)[2 * place] = pair.geom1;
+  TS_FIELD(w, contact_geom)[2 * place + 1] = pair.geom2;
+  TS_FIELD(w, contact_dist)[place] = contact.dist;
+  ((ts_vec3 *)TS_FIELD(w, contact_pos))[place] = contact.pos;
+  ((ts_mat3 *)TS_FIELD(w, contact_frame))[place] =
+      ts_contact_frame(contact.normal, contact.tangent);
+  TS_FIELD(w, contact_link)[place] = ts_link_for(m, pair, contact.dist);
+}
+
+// Takes 0, 1 or 2 contacts from every lane of a TS_SCAN.
+TS_FN void ts_sink_put_two(const ts_world *w, ts_sink *sink, ts_pair pair, int count,
+                           ts_contact first, ts_contact second) {
+  int number = ts_claim(&sink->found, count);
+  TS_ROLLED
+  for (int k = 0; k < count; k++, first = second) ts_sink_put(w, sink, number + k, pair, first);
+}
+
+TS_FN ts_pair ts_contact_pair(const ts_world *w, int contact) {
+  const int32_t *geoms = TS_FIELD(w, contact_geom) + 2 * (ptrdiff_t)contact;
+  ts_pair pair = {(uint16_t)geoms[0], (uint16_t)geoms[1],
+                  TS_FIELD(w, contact_link)[contact].explicit_id, 0};
+  return pair;
+}
+
+// A total order by depth, NaN included, with ties to the earlier contact.
+TS_FN bool ts_deeper(const float *dist, int a, int b) {
+  float x = ts_min(dist[a], INFINITY), y = ts_min(dist[b], INFINITY);
+  return x < y || (x == y && a < b);
+}
+
+#endif

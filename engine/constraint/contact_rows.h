@@ -1,0 +1,140 @@
+// The rows of contacts, and the contact forces that their solution stands for.
+//
+// A pyramid has two rows for each direction of friction: normal + and - friction * direction. A
+// cone has the normal and one row for each direction, scaled by friction / mu so that all share one
+// D.
+#ifndef TS_ENGINE_CONSTRAINT_CONTACT_ROWS_H
+#define TS_ENGINE_CONSTRAINT_CONTACT_ROWS_H
+
+#include "engine/collision/sink.h"
+#include "engine/constraint/quads.h"
+
+TS_FN float ts_cone_slope(const ts_tables *m, ts_pair pair) {
+  return ts_pair_friction(m, pair, 0) / sqrtf(m->opt.impratio);
+}
+
+// Sets the rows but for their velocity term, whose damping it leaves in `slope`.
+TS_FN void ts_soften_contact(const ts_world *w, const ts_problem *p, int c, ts_pair pair, int rows,
+                             int first_row) {
+  const ts_tables *m = w->m;
+  ts_solref ref;
+  ts_solimp imp;
+  ts_pair_softness(m, pair, &ref, &imp);
+  float violation = TS_FIELD(w, contact_dist)[c] - ts_pair_margin(m, pair);
+  ts_softness soft = ts_softness_of(ref, imp, violation, m->opt.least_timeconst);
+  float inverse_weight = m->body_invweight0[m->geom_bodyid[pair.geom1]].x +
+                         m->body_invweight0[m->geom_bodyid[pair.geom2]].x;
+  if (rows > 1 && !p->cones) {
+    float friction = ts_pair_friction(m, pair, 0), square = friction * friction;
+    inverse_weight *= 2.0f * square * (1.0f + square) / m->opt.impratio;
+  }
+  ts_row normal = ts_soft_row(soft, inverse_weight, violation, 0.0f, 0.0f, INFINITY),
+         other = normal;
+  ts_row unused = ts_unused_row();
+  float other_damping = soft.damping;
+  if (rows > 1 && p->cones) {
+    normal.low = ts_cone_slope(m, pair);
+    normal.high = rows > 4 ? TS_CONE_OF_TWO_QUADS : TS_CONE_OF_ONE_QUAD;
+    unused.high = TS_CONE_TANGENT;
+    other = unused;
+    if (pair.explicit_id >= 0) ref = m->pair_solreffriction[pair.explicit_id];
+    if (pair.explicit_id >= 0 && (ref.timeconst != 0.0f || ref.dampratio != 0.0f)) {
+      other_damping = ts_softness_of(ref, imp, violation, m->opt.least_timeconst).damping;
+    }
+  }
+  TS_ROLLED
+  for (int i = 0; i < ts_pad4(rows); i++) {
+    p->row[first_row + i] = i == 0 ? normal : i < rows ? other : unused;
+    p->slope[first_row + i] = i == 0 ? soft.damping : other_damping;
+  }
+}
+
+// `contact_of` receives the contact of each quad.
+TS_FN void ts_lay_out_contacts(const ts_world *w, const ts_problem *p, ts_layout *layout, int ncon,
+                               int *contact_of) {
+  const ts_tables *m = w->m;
+  ts_contact_link *link = TS_FIELD(w, contact_link);
+  TS_SCAN (c, ncon) {
+    int rows = c < ncon ? link[c].rows : 0;
+    ts_pair pair = {0, 0, -1, 0};
+    if (rows) pair = ts_contact_pair(w, c);
+    int first =
+        ts_claim_quads(m, p, layout, rows, m->geom_bodyid[pair.geom1], m->geom_bodyid[pair.geom2]);
+    if (!rows) continue;
+    link[c].quad = first;
+    TS_ROLLED
+    for (int part = 0; part < ts_quads_for(rows); part++) contact_of[first + part] = 4 * c + part;
+    ts_soften_contact(w, p, c, pair, rows, 4 * first);
+  }
+}
+
+// The force and torque on the second body from a unit force in row i of a contact.
+TS_FN ts_spatial ts_contact_row_wrench(const ts_world *w, int c, ts_pair pair, int i, bool cone) {
+  const ts_vec3 *frame = (const ts_vec3 *)TS_FIELD(w, contact_frame) + 3 * (ptrdiff_t)c;
+  int rows = TS_FIELD(w, contact_link)[c].rows;
+  if (i >= rows) return ts_spatial_zero();
+  if (rows == 1 || (cone && i == 0)) return ts_spatial_of(ts_zero3(), frame[0]);
+  int direction = cone ? i - 1 : i >> 1;
+  float friction = ts_pair_friction(w->m, pair, direction);
+  float scale = cone ? friction / ts_cone_slope(w->m, pair) : i & 1 ? -friction : friction;
+  ts_vec3 base = cone ? ts_zero3() : frame[0];
+  ts_vec3 along = ts_scale(frame[direction < 2 ? direction + 1 : direction - 2], scale);
+  return direction < 2 ? ts_spatial_of(ts_zero3(), ts_add(base, along))
+                       : ts_spatial_of(along, base);
+}
+
+TS_FN void ts_fill_contact_rows(const ts_world *w, const ts_problem *p, int first_quad,
+                                const int *contact_of) {
+  const ts_tables *m = w->m;
+  TS_FOR (item, 4 * (p->nquad - first_quad)) {
+    int r = 4 * first_quad + item, c = contact_of[r >> 2] >> 2;
+    ts_pair pair = ts_contact_pair(w, c);
+    ts_spatial unit =
+        ts_contact_row_wrench(w, c, pair, 4 * (contact_of[r >> 2] & 3) + (r & 3), p->cones);
+    ts_vec3 pos = ((const ts_vec3 *)TS_FIELD(w, contact_pos))[c];
+    int body1 = m->geom_bodyid[pair.geom1], body2 = m->geom_bodyid[pair.geom2];
+    ts_spatial on1 =
+        ts_wrench_at(ts_sub(pos, ts_tree_com(w, body1)), ts_neg(unit.linear), ts_neg(unit.angular));
+    ts_spatial on2 = ts_wrench_at(ts_sub(pos, ts_tree_com(w, body2)), unit.linear, unit.angular);
+    float velocity = ts_fill_wrench_row(w, p, r, body1, on1, body2, on2);
+    p->row[r].residual = fmaf(p->slope[r], velocity, p->row[r].residual);
+  }
+}
+
+TS_FN void ts_export_contact_forces(const ts_world *w, const ts_problem *p, int ncon) {
+  TS_FOR (item, 6 * ncon) {
+    int c = item / 6, axis = item - 6 * c;
+    ts_contact_link link = TS_FIELD(w, contact_link)[c];
+    const float *force = p->force + 4 * (ptrdiff_t)link.quad;
+    float value = 0.0f;
+    if (axis == 0) {
+      TS_ROLLED
+      for (int i = 0; i < (p->cones ? link.rows > 0 : link.rows); i++) value += force[i];
+    } else if (p->cones ? axis < link.rows : 2 * axis <= link.rows) {
+      value = p->cones ? force[axis] / p->row[4 * (ptrdiff_t)link.quad].low
+                       : force[2 * axis - 2] - force[2 * axis - 1];
+      value *= ts_pair_friction(w->m, ts_contact_pair(w, c), axis - 1);
+    }
+    TS_FIELD(w, contact_force)[item] = value;
+  }
+}
+
+// With too many rows, the deepest contacts get theirs. contact_force serves as scratch.
+TS_FN void ts_ration_rows(const ts_world *w, int ncon, int room) {
+  ts_contact_link *link = TS_FIELD(w, contact_link);
+  float *needed = TS_FIELD(w, contact_force);
+  ts_flag(w, TS_FLAG_ROWS_FULL);
+  TS_FOR (c, ncon) {
+    int rows = link[c].rows;
+    TS_ROLLED
+    for (int other = 0; other < ncon; other++) {
+      if (ts_deeper(TS_FIELD(w, contact_dist), other, c)) rows += link[other].rows;
+    }
+    needed[c] = (float)rows;
+  }
+  TS_FOR (c, ncon) {
+    if (needed[c] > (float)room) link[c].rows = 0;
+  }
+}
+
+#endif

@@ -1,0 +1,87 @@
+// Laying out a constraint's quads, and filling in their rows of J.
+#ifndef TS_ENGINE_CONSTRAINT_QUADS_H
+#define TS_ENGINE_CONSTRAINT_QUADS_H
+
+#include "engine/constraint/softness.h"
+#include "engine/world.h"
+
+// The prefix sums over constraints.
+typedef struct {
+  int quads, columns;
+} ts_layout;
+
+TS_FN int ts_quads_for(int rows) { return (rows + 3) >> 2; }
+
+TS_FN uint32_t ts_dof_mask(const ts_tables *m, int row, int tile) {
+  return m->dof_mask[row * ts_ntile(m) + tile];
+}
+
+// Gives a constraint of `rows` rows its quads, over the dofs in just one of two rows of dof_mask.
+// Every lane of a TS_SCAN calls it. Returns the first quad.
+TS_FN int ts_claim_quads(const ts_tables *m, const ts_problem *p, ts_layout *layout, int rows,
+                         int mask1, int mask2) {
+  int quads = ts_quads_for(rows), width = 0, ntile = ts_ntile(m);
+  TS_ROLLED
+  for (int k = 0; k < ntile; k++) {
+    width += ts_count_bits(ts_dof_mask(m, mask1, k) ^ ts_dof_mask(m, mask2, k));
+  }
+  int first = ts_claim(&layout->quads, quads), column = ts_claim(&layout->columns, quads * width);
+  TS_ROLLED
+  for (int q = first; q < first + quads; q++) {
+    TS_ROLLED
+    for (int k = 0; k < ntile; k++) {
+      ts_reach reach = {ts_dof_mask(m, mask1, k) ^ ts_dof_mask(m, mask2, k), column};
+      p->reach[q * ntile + k] = reach;
+      column += ts_count_bits(reach.mask);
+    }
+  }
+  return first;
+}
+
+// Fills row r of J for a constraint whose unit force puts a wrench on each of two bodies.
+// Returns J qvel.
+TS_FN float ts_fill_wrench_row(const ts_world *w, const ts_problem *p, int r, int body1,
+                               ts_spatial wrench1, int body2, ts_spatial wrench2) {
+  float velocity = 0.0f;
+  TS_ROLLED
+  for (int k = 0; k < p->H.ntile; k++) {
+    ts_reach reach = p->reach[(r >> 2) * p->H.ntile + k];
+    uint32_t moves1 = ts_dof_mask(w->m, body1, k), moves2 = ts_dof_mask(w->m, body2, k);
+    int first = ts_tiled_span(&p->H, k).first;
+    float *entry = (float *)(p->J + reach.adr) + (r & 3);
+    TS_EACH_BIT (bit, reach.mask) {
+      ts_spatial axis = TS_LOCAL(w, cdof)[first + bit];
+      float value = moves1 >> bit & 1 ? ts_spatial_dot(axis, wrench1) : 0.0f;
+      if (moves2 >> bit & 1) value = ts_spatial_add_dot(value, axis, wrench2);
+      *entry = value;
+      entry += 4;
+      velocity = fmaf(value, TS_LOCAL(w, qvel)[first + bit], velocity);
+    }
+  }
+  return velocity;
+}
+
+// Zeroes a quad's rows and its columns of J.
+TS_FN void ts_clear_quad(const ts_problem *p, int q) {
+  ts_reach last = p->reach[(q + 1) * p->H.ntile - 1];
+  int end = last.adr + ts_count_bits(last.mask);
+  TS_ROLLED
+  for (int c = p->reach[(ptrdiff_t)q * p->H.ntile].adr; c < end; c++) {
+    p->J[c] = ts_v4(0.0f, 0.0f, 0.0f, 0.0f);
+  }
+  TS_UNROLL
+  for (int r = 0; r < 4; r++) p->row[4 * q + r] = ts_unused_row();
+}
+
+// Adds to one entry in the first row of a cleared quad. Returns what that adds to J qvel.
+TS_FN float ts_add_entry(const ts_world *w, const ts_problem *p, int q, int dof, float value) {
+  TS_ROLLED
+  for (int k = 0; k < p->H.ntile; k++) {
+    ts_span span = ts_tiled_span(&p->H, k);
+    if (dof < span.first || dof >= span.first + span.size) continue;
+    p->J[ts_reach_column(p->reach[q * p->H.ntile + k], dof - span.first)].x += value;
+  }
+  return value * TS_LOCAL(w, qvel)[dof];
+}
+
+#endif

@@ -1,0 +1,40 @@
+// The constraints with quads that are known at load, by kind.
+#ifndef TS_ENGINE_CONSTRAINT_SOURCES_H
+#define TS_ENGINE_CONSTRAINT_SOURCES_H
+
+#include "engine/constraint/quads.h"
+
+// A ball joint's distance to its limit less the margin, and the axis that it has turned about.
+TS_FN float ts_ball_limit(const ts_world *w, int joint, ts_vec3 *axis) {
+  const ts_tables *m = w->m;
+  float angle;
+  *axis =
+      ts_direction(ts_quat_log(ts_quat_load(TS_LOCAL(w, qpos) + m->jnt_qposadr[joint])), &angle);
+  return (ts_max(m->jnt_range[joint].x, m->jnt_range[joint].y) - angle) - m->jnt_margin[joint];
+}
+
+TS_FN void ts_fill_ball_limit(const ts_world *w, const ts_problem *p, int joint, int q) {
+  const ts_tables *m = w->m;
+  ts_vec3 axis;
+  float violation = ts_ball_limit(w, joint, &axis), velocity = 0.0f;
+  int dof = m->jnt_dofadr[joint];
+  TS_ROLLED
+  for (int i = 0; i < 3; i++) velocity += ts_add_entry(w, p, q, dof + i, -ts_pick(axis, i));
+  ts_softness soft =
+      ts_softness_of(m->jnt_solref[joint], m->jnt_solimp[joint], violation, m->opt.least_timeconst);
+  p->row[4 * (ptrdiff_t)q] =
+      ts_soft_row(soft, m->dof_invweight0[dof], violation, velocity, 0.0f, INFINITY);
+}
+
+// The rows that a source has in this step.
+TS_FN int ts_source_rows(const ts_world *w, ts_source source) {
+  ts_vec3 axis;
+  return ts_has(w->m, TS_FEATURE_MECHANISMS) && ts_ball_limit(w, source.id, &axis) < 0.0f;
+}
+
+// Fills in the cleared quads from q on.
+TS_FN void ts_fill_source(const ts_world *w, const ts_problem *p, ts_source source, int q) {
+  if (ts_has(w->m, TS_FEATURE_MECHANISMS)) ts_fill_ball_limit(w, p, source.id, q);
+}
+
+#endif

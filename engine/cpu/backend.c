@@ -1,0 +1,149 @@
+// The CPU backend: each thread is a team, and takes worlds in turn.
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/sysinfo.h>
+
+#include "engine/batch.h"
+#include "engine/cpu/workers.h"
+#include "engine/step.h"
+#include "engine/upkeep.h"
+
+#define CACHE_LINE 64
+
+typedef struct {
+  float *fast, *slab;
+} team_memory;
+
+typedef struct {
+  ts_workers *workers;
+  size_t mapped_bytes;
+  int pool_words;
+  team_memory teams[];
+} cpu_backend;
+
+typedef struct {
+  const ts_batch *batch;
+  const ts_job *job;
+  ts_world world;
+} task;
+
+static void run_team(void *argument) {
+  const task *t = argument;
+  if (t->job->kind > TS_JOB_FORWARD) {
+    ts_upkeep(&t->world, t->job);
+    return;
+  }
+  for (int step = 0; step < t->job->steps; step++)
+    ts_step_world(&t->world, t->job->kind == TS_JOB_STEP);
+}
+
+static void run_world(void *context, int thread, int index) {
+  task t = *(const task *)context;
+  if (t.job->mask && !t.job->mask[index]) return;
+  const cpu_backend *cpu = t.batch->backend;
+  t.world = (ts_world){.m = &t.batch->model->tables,
+                       .data = &t.batch->data,
+                       .index = index,
+                       .fast = cpu->teams[thread].fast,
+                       .pool_words = cpu->pool_words,
+                       .slab = cpu->teams[thread].slab,
+                       .given_contacts = t.batch->options.given_contacts};
+  ts_team_run(run_team, &t);
+}
+
+static ts_status cpu_run(ts_batch *batch, const ts_job *job, void *stream, ts_error *error) {
+  (void)stream, (void)error;
+  task t = {.batch = batch, .job = job};
+  ts_workers_run(((cpu_backend *)batch->backend)->workers, run_world, &t, batch->options.worlds);
+  return TS_OK;
+}
+
+// The machine's memory, or the container's limit if that is lower.
+static double usable_bytes(void) {
+  struct sysinfo about;
+  double bytes =
+      sysinfo(&about) ? HUGE_VAL : (double)(about.totalram + about.totalswap) * about.mem_unit;
+  FILE *file = fopen("/sys/fs/cgroup/memory.max", "r");
+  if (!file) return bytes;
+  char text[32];
+  double limit = fgets(text, sizeof text, file) ? strtod(text, NULL) : 0;
+  (void)fclose(file);
+  return limit > 0 ? fmin(limit, bytes) : bytes;
+}
+
+static float *allocate_words(int words) {
+  void *memory;
+  return posix_memalign(&memory, CACHE_LINE, sizeof(float) * (size_t)ts_imax(words, 1)) ? NULL
+                                                                                        : memory;
+}
+
+static ts_status cpu_open(ts_batch *batch, size_t bytes, ts_error *error) {
+#ifdef __x86_64__
+  if (!__builtin_cpu_supports("fma"))
+    return ts_fail(error, TS_UNSUPPORTED, "this CPU has no FMA instructions");
+#endif
+  ts_batch_options *o = &batch->options;
+  const ts_plan *plan = &batch->model->tables.plan;
+  o->threads = ts_imin(o->threads ? o->threads : ts_usable_cores(), o->worlds);
+  o->team_width = TS_WARP_WIDTH * TS_HOST_WARPS;
+  int fast_words =
+      ts_imax(ts_least_fast_words(plan, TS_HOST_WARPS), plan->pool + plan->usual_pool_words);
+  batch->fast_bytes = 4LL * fast_words;
+  batch->slabs = batch->resident_worlds = o->threads;
+  double needed = (double)bytes + 4.0 * o->threads * ((double)fast_words + plan->slab_words);
+  double available = usable_bytes();
+  if (needed > available) return ts_out_of_memory(batch, needed, available, error);
+  batch->memory_bytes = (int64_t)needed;
+  (void)snprintf(batch->device_name, sizeof batch->device_name, "CPU");
+
+  cpu_backend *cpu = calloc(1, sizeof *cpu + (size_t)o->threads * sizeof(team_memory));
+  batch->backend = cpu;
+  if (!cpu) return ts_fail(error, TS_NO_MEMORY, "out of memory");
+  cpu->pool_words = o->force_slab ? 0 : fast_words - plan->pool;
+  void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  bool allocated = memory != MAP_FAILED;
+  if (allocated) {
+    batch->memory = memory;
+    cpu->mapped_bytes = bytes;
+  }
+  for (team_memory *team = cpu->teams; allocated && team < cpu->teams + o->threads; team++) {
+    *team = (team_memory){allocate_words(fast_words), allocate_words(plan->slab_words)};
+    allocated = team->fast && team->slab;
+  }
+  if (!allocated) {
+    return ts_fail(error, TS_NO_MEMORY, "%d worlds need %.0f MiB of host memory, which was refused",
+                   o->worlds, needed / (1 << 20));
+  }
+  cpu->workers = ts_workers_start(o->threads);
+  return cpu->workers ? TS_OK : ts_fail(error, TS_NO_MEMORY, "cannot start %d threads", o->threads);
+}
+
+static void cpu_close(ts_batch *batch) {
+  cpu_backend *cpu = batch->backend;
+  if (!cpu) return;
+  ts_workers_stop(cpu->workers);
+  for (int i = 0; i < batch->options.threads; i++) {
+    free(cpu->teams[i].fast);
+    free(cpu->teams[i].slab);
+  }
+  if (batch->memory) munmap(batch->memory, cpu->mapped_bytes);
+  free(batch->replay);
+  free(cpu);
+}
+
+static ts_status cpu_copy(ts_batch *batch, void *target, const void *source, size_t bytes,
+                          void *stream, ts_error *error) {
+  (void)batch, (void)stream, (void)error;
+  if (bytes) memmove(target, source, bytes);
+  return TS_OK;
+}
+
+static ts_status cpu_resize_replay(ts_batch *batch, size_t bytes, ts_error *error) {
+  free(batch->replay);
+  batch->replay = malloc(bytes);
+  return batch->replay ? TS_OK
+                       : ts_fail(error, TS_NO_MEMORY, "no memory for the replayed controls");
+}
+
+const ts_backend_calls ts_cpu_calls = {cpu_open, cpu_close, cpu_run, cpu_copy, cpu_resize_replay};

@@ -1,0 +1,115 @@
+// A pool of threads that share out a range of items.
+#include "engine/cpu/workers.h"
+
+#include <fenv.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdlib.h>
+
+// Steps often follow each other faster than a sleeping thread wakes, so a thread polls first.
+#define POLLS 200
+#define CHUNKS_PER_THREAD 32
+
+typedef struct {
+  ts_workers *pool;
+  pthread_t thread;
+  int index;
+} worker;
+
+struct ts_workers {
+  pthread_mutex_t mutex;
+  pthread_cond_t changed;
+  atomic_uint begun, finished;  // rounds of work
+  atomic_int busy;
+  atomic_llong next_item;
+  ts_item_call call;  // NULL stops the threads
+  void *context;
+  int items, threads;
+  worker workers[];
+};
+
+int ts_usable_cores(void) {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+static void announce(ts_workers *pool, atomic_uint *counter) {
+  pthread_mutex_lock(&pool->mutex);
+  atomic_fetch_add(counter, 1);
+  pthread_cond_broadcast(&pool->changed);
+  pthread_mutex_unlock(&pool->mutex);
+}
+
+static void await(ts_workers *pool, atomic_uint *counter, unsigned value) {
+  for (int poll = 0; poll < POLLS; poll++) {
+    if (atomic_load(counter) == value) return;
+    sched_yield();
+  }
+  pthread_mutex_lock(&pool->mutex);
+  while (atomic_load(counter) != value) pthread_cond_wait(&pool->changed, &pool->mutex);
+  pthread_mutex_unlock(&pool->mutex);
+}
+
+// The default environment undoes any flushing of denormals that a fast-math library switched on.
+static void take_items(ts_workers *pool, int thread) {
+  fenv_t callers;
+  (void)fegetenv(&callers);
+  (void)fesetenv(FE_DFL_ENV);
+  long long chunk = 1 + pool->items / (CHUNKS_PER_THREAD * pool->threads), first;
+  while ((first = atomic_fetch_add(&pool->next_item, chunk)) < pool->items) {
+    for (long long item = first; item < first + chunk && item < pool->items; item++) {
+      pool->call(pool->context, thread, (int)item);
+    }
+  }
+  (void)fesetenv(&callers);
+}
+
+static void *serve(void *argument) {
+  const worker *self = argument;
+  ts_workers *pool = self->pool;
+  for (unsigned round = 1;; round++) {
+    await(pool, &pool->begun, round);
+    if (!pool->call) return NULL;
+    take_items(pool, self->index);
+    if (atomic_fetch_sub(&pool->busy, 1) == 1) announce(pool, &pool->finished);
+  }
+}
+
+ts_workers *ts_workers_start(int threads) {
+  ts_workers *pool = calloc(1, sizeof *pool + (size_t)threads * sizeof(worker));
+  if (!pool) return NULL;
+  pthread_mutex_init(&pool->mutex, NULL);
+  pthread_cond_init(&pool->changed, NULL);
+  for (pool->threads = 1; pool->threads < threads; pool->threads++) {
+    worker *next = &pool->workers[pool->threads];
+    *next = (worker){.pool = pool, .index = pool->threads};
+    if (pthread_create(&next->thread, NULL, serve, next) == 0) continue;
+    ts_workers_stop(pool);
+    return NULL;
+  }
+  return pool;
+}
+
+void ts_workers_stop(ts_workers *workers) {
+  if (!workers) return;
+  workers->call = NULL;
+  announce(workers, &workers->begun);
+  for (int i = 1; i < workers->threads; i++) pthread_join(workers->workers[i].thread, NULL);
+  pthread_cond_destroy(&workers->changed);
+  pthread_mutex_destroy(&workers->mutex);
+  free(workers);
+}
+
+void ts_workers_run(ts_workers *workers, ts_item_call call, void *context, int items) {
+  workers->call = call;
+  workers->context = context;
+  workers->items = items;
+  atomic_store(&workers->next_item, 0);
+  atomic_store(&workers->busy, workers->threads - 1);
+  bool shared = workers->threads > 1;
+  if (shared) announce(workers, &workers->begun);
+  take_items(workers, 0);
+  if (shared) await(workers, &workers->finished, atomic_load(&workers->begun));
+}

@@ -1,0 +1,20 @@
+// A pool of threads that share out a range of items.
+#ifndef TS_ENGINE_CPU_WORKERS_H
+#define TS_ENGINE_CPU_WORKERS_H
+
+typedef struct ts_workers ts_workers;
+
+// Called for each item, with the index of the thread that took it. The caller's thread is 0.
+typedef void (*ts_item_call)(void *context, int thread, int item);
+
+// The cores that this process may run on.
+int ts_usable_cores(void);
+
+// Returns NULL if the threads cannot be started.
+ts_workers *ts_workers_start(int threads);
+void ts_workers_stop(ts_workers *workers);
+
+// Returns once every item is done. Items run with rounding to nearest and with denormals kept.
+void ts_workers_run(ts_workers *workers, ts_item_call call, void *context, int items);
+
+#endif

@@ -1,0 +1,218 @@
+// The CUDA backend: choosing a kernel and its shared memory, holding device memory, and launching.
+#include <cuda_runtime.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <algorithm>
+
+#define TS_ONE_WARP 1
+#include "engine/batch.h"
+#include "engine/cuda/kernels.h"
+#include "engine/upkeep.h"
+
+#define TRY(call)                                                                                 \
+  do {                                                                                            \
+    cudaError_t result = (call);                                                                  \
+    if (result != cudaSuccess) {                                                                  \
+      (void)cudaGetLastError();                                                                   \
+      return ts_fail(error, result == cudaErrorMemoryAllocation ? TS_NO_MEMORY : TS_DEVICE_ERROR, \
+                     "CUDA failed: %s", cudaGetErrorString(result));                              \
+    }                                                                                             \
+  } while (0)
+
+namespace {
+
+constexpr size_t kAlignment = 256;
+constexpr int kSharedGranule = 128;  // bytes
+
+struct Backend {
+  ts_launch launch;
+  const ts_kernel *kernel;
+  int shared_bytes;
+};
+
+// Makes the batch's GPU current for a call, and then the caller's again.
+class OnDevice {
+ public:
+  explicit OnDevice(int device) {
+    if (cudaGetDevice(&before_) != cudaSuccess || before_ == device) before_ = -1;
+    if (before_ >= 0) cudaSetDevice(device);
+  }
+  ~OnDevice() {
+    if (before_ >= 0) cudaSetDevice(before_);
+  }
+
+ private:
+  int before_;
+};
+
+__global__ void ts_upkeep_kernel(const __grid_constant__ ts_launch launch) {
+  int index = (int)blockIdx.x;
+  if (launch.job.mask && !launch.job.mask[index]) return;
+  ts_world w = {&launch.m, &launch.data, index, NULL, 0, NULL, NULL, false};
+  ts_upkeep(&w, &launch.job);
+}
+
+size_t aligned(size_t bytes) { return (bytes + kAlignment - 1) / kAlignment * kAlignment; }
+
+// About a warp for each full tile of dofs.
+int warps_for(const ts_tables &m) { return std::clamp((m.nv + 12) / 28, 1, TS_MAX_WARPS); }
+
+// The first of the list that can step this model, so the list runs from lean to general.
+const ts_kernel *find_kernel(int features, int warps, bool in_slab) {
+#define KERNEL(name) &ts_kernel_##name,
+  for (const ts_kernel *kernel : {TS_KERNELS(KERNEL)}) {
+    bool able = !(features & ~kernel->features) && (warps == 1 || !kernel->one_warp);
+    if (able && kernel->in_slab == in_slab) return kernel;
+  }
+  return NULL;
+}
+
+// Keeps as many worlds resident as the usual step's memory allows, then shares out what is left.
+ts_status size_teams(ts_batch *batch, const cudaDeviceProp &gpu, ts_error *error) {
+  Backend *cuda = (Backend *)batch->backend;
+  ts_batch_options &o = batch->options;
+  const ts_tables &m = batch->model->tables;
+  if (!o.team_width) o.team_width = 32 * warps_for(m);
+  int least = 4 * ts_least_fast_words(&m.plan, o.team_width / 32);
+  int most = (int)gpu.sharedMemPerBlockOptin - kSharedGranule;
+  bool in_slab = o.force_slab == 2 || least > most;
+  cuda->kernel = find_kernel(m.features, o.team_width / 32, in_slab);
+  const void *function = cuda->kernel->function;
+  cudaFuncAttributes about;
+  TRY(cudaFuncGetAttributes(&about, function));
+  TRY(cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, most));
+  int64_t usual = 4LL * (m.plan.pool + m.plan.usual_pool_words),
+          all = 4LL * (m.plan.pool + m.plan.slab_words);
+  int wanted = in_slab ? 0 : (int)std::clamp<int64_t>(usual, least, most), resident = 0;
+  TRY(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, function, o.team_width, wanted));
+  resident = std::clamp((o.worlds - 1) / gpu.multiProcessorCount + 1, 1, std::max(resident, 1));
+#ifdef TS_TUNE
+  if (getenv("TS_RESIDENT")) resident = atoi(getenv("TS_RESIDENT")), wanted = least;
+#endif
+  int share = (int)gpu.sharedMemPerMultiprocessor / resident / kSharedGranule * kSharedGranule -
+              (int)(gpu.reservedSharedMemPerBlock + about.sharedSizeBytes);
+  share = (int)std::min<int64_t>({share, most, all}) / 16 * 16;
+  cuda->shared_bytes = in_slab ? 0 : std::max(wanted, share);
+  ts_workspace &space = cuda->launch.space;
+  space.pool_words = o.force_slab || in_slab ? 0 : cuda->shared_bytes / 4 - m.plan.pool;
+  space.slab_stride = aligned(4 * (size_t)m.plan.slab_words + (in_slab ? least : 0)) / 4;
+  space.given_contacts = o.given_contacts;
+  batch->fast_bytes = cuda->shared_bytes;
+  batch->registers = about.numRegs;
+  batch->resident_worlds = std::min(o.worlds, resident * gpu.multiProcessorCount);
+  return TS_OK;
+}
+
+// Slabs may take as much memory as the fields do, and there is at least one for each SM.
+int count_slabs(const ts_batch *batch, size_t field_bytes, const cudaDeviceProp &gpu) {
+  size_t each = 4 * ((const Backend *)batch->backend)->launch.space.slab_stride;
+  size_t affordable = std::max<size_t>(field_bytes / each, gpu.multiProcessorCount);
+  return (int)std::min<size_t>(
+      {affordable, (size_t)batch->options.worlds, 2 * (size_t)batch->resident_worlds});
+}
+
+ts_status upload_tables(const ts_model *model, char *target, ts_tables *on_device,
+                        ts_error *error) {
+  *on_device = model->tables;
+  for (const ts_table *table = model->owned; table < model->owned + model->nowned; table++) {
+    TRY(cudaMemcpyAsync(target, table->data, table->bytes, cudaMemcpyHostToDevice));
+    memcpy((char *)on_device + table->member, &target, sizeof target);
+    target += (table->bytes / 16 + 1) * 16;
+  }
+  return TS_OK;
+}
+
+// One allocation: the fields, the slabs' locks, the tables, the slabs.
+ts_status cuda_open(ts_batch *batch, size_t field_bytes, ts_error *error) {
+  OnDevice current(batch->options.device);
+  Backend *cuda = (Backend *)calloc(1, sizeof *cuda);
+  batch->backend = cuda;
+  if (!cuda) return ts_fail(error, TS_NO_MEMORY, "out of memory");
+  cudaDeviceProp gpu;
+  TRY(cudaGetDeviceProperties(&gpu, batch->options.device));
+  (void)snprintf(batch->device_name, sizeof batch->device_name, "%s", gpu.name);
+  batch->options.threads = 0;
+  if (ts_status status = size_teams(batch, gpu, error)) return status;
+
+  ts_workspace &space = cuda->launch.space;
+  batch->slabs = space.nslab = count_slabs(batch, field_bytes, gpu);
+  size_t tables = field_bytes + aligned(sizeof(int) * space.nslab), slabs = tables;
+  for (int i = 0; i < batch->model->nowned; i++) slabs += batch->model->owned[i].bytes + 16;
+  slabs = aligned(slabs);
+  size_t bytes = slabs + 4 * space.slab_stride * space.nslab, available, total;
+  TRY(cudaMemGetInfo(&available, &total));
+  if (bytes > available) return ts_out_of_memory(batch, (double)bytes, (double)available, error);
+  TRY(cudaMalloc(&batch->memory, bytes));
+  TRY(cudaMemsetAsync(batch->memory, 0, slabs));
+  batch->memory_bytes = (int64_t)bytes;
+  space.slabs = (float *)(batch->memory + slabs);
+  space.slab_locks =
+      space.nslab < batch->options.worlds ? (int *)(batch->memory + field_bytes) : NULL;
+  return upload_tables(batch->model, batch->memory + tables, &cuda->launch.m, error);
+}
+
+void cuda_close(ts_batch *batch) {
+  OnDevice current(batch->options.device);
+  cudaFree(batch->memory);
+  cudaFree(batch->replay);
+  free(batch->backend);
+}
+
+ts_status cuda_run(ts_batch *batch, const ts_job *job, void *stream, ts_error *error) {
+  OnDevice current(batch->options.device);
+  Backend *cuda = (Backend *)batch->backend;
+  cuda->launch.data = batch->data;
+  cuda->launch.job = *job;
+  void *arguments[] = {&cuda->launch};
+  dim3 grid(batch->options.worlds);
+  if (job->kind > TS_JOB_FORWARD) {
+    TRY(cudaLaunchKernel((const void *)ts_upkeep_kernel, grid, 32, arguments, 0,
+                         (cudaStream_t)stream));
+    return TS_OK;
+  }
+  for (int step = 0; step < job->steps; step++) {
+    TRY(cudaLaunchKernel(cuda->kernel->function, grid, batch->options.team_width, arguments,
+                         cuda->shared_bytes, (cudaStream_t)stream));
+  }
+  return TS_OK;
+}
+
+ts_status cuda_copy(ts_batch *batch, void *target, const void *source, size_t bytes, void *stream,
+                    ts_error *error) {
+  OnDevice current(batch->options.device);
+  if (bytes) TRY(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, (cudaStream_t)stream));
+  TRY(cudaStreamSynchronize((cudaStream_t)stream));
+  return TS_OK;
+}
+
+ts_status cuda_resize_replay(ts_batch *batch, size_t bytes, ts_error *error) {
+  OnDevice current(batch->options.device);
+  TRY(cudaFree(batch->replay));
+  batch->replay = NULL;
+  TRY(cudaMalloc(&batch->replay, bytes));
+  return TS_OK;
+}
+
+}  // namespace
+
+const ts_backend_calls ts_cuda_calls = {cuda_open, cuda_close, cuda_run, cuda_copy,
+                                        cuda_resize_replay};
+
+ts_status ts_cuda_start(int device, ts_error *error) {
+  int count = 0;
+  cudaError_t found = cudaGetDeviceCount(&count);
+  if (found != cudaSuccess) {
+    (void)cudaGetLastError();
+    return ts_fail(error, TS_DEVICE_ERROR, "no usable CUDA GPU: %s", cudaGetErrorString(found));
+  }
+  if (device < 0 || device >= count) {
+    return ts_fail(error, TS_DEVICE_ERROR, "there is no GPU %d: CUDA sees %d", device, count);
+  }
+  TRY(cudaInitDevice(device, 0, 0));
+  OnDevice current(device);
+  cudaFuncAttributes about;
+  if (cudaFuncGetAttributes(&about, (const void *)ts_upkeep_kernel) == cudaSuccess) return TS_OK;
+  return ts_fail(error, TS_DEVICE_ERROR, "this build cannot run on GPU %d (see -Dgpu_archs): %s",
+                 device, cudaGetErrorString(cudaGetLastError()));
+}

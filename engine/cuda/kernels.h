@@ -1,0 +1,25 @@
+// The step kernels: step_kernel.cu, compiled once for each row of the list in meson.build.
+#ifndef TS_ENGINE_CUDA_KERNELS_H
+#define TS_ENGINE_CUDA_KERNELS_H
+
+#include "engine/job.h"
+
+// The one argument of every kernel, which the GPU reads from its constant bank.
+typedef struct {
+  ts_tables m;
+  ts_data data;
+  ts_workspace space;
+  ts_job job;
+} ts_launch;
+
+typedef struct {
+  const void *function;
+  int features;   // that it is compiled for
+  bool one_warp;  // its teams are one warp wide
+  bool in_slab;   // its teams use no shared memory
+} ts_kernel;
+
+#define TS_DECLARE_KERNEL(name) extern const ts_kernel ts_kernel_##name;
+TS_KERNELS(TS_DECLARE_KERNEL)
+
+#endif

@@ -1,0 +1,67 @@
+# The step kernels, from lean to general; a model takes the first that can step it.
+# Name: features, teams of one warp, no shared memory, registers a thread.
+kernels = {
+  'lean': ['TS_FEATURE_SOLIDS', 1, 0, 96],
+  'warp': ['~0', 1, 0, 128],
+  'team': ['~0', 0, 0, 128],
+  'slab': ['~0', 0, 1, 128],
+}
+
+kernel_list = ''
+foreach name, settings : kernels
+  kernel_list += 'X(@0@) '.format(name)
+endforeach
+configure_file(output: 'kernel_list.h', configuration: {'TS_KERNELS(X)': kernel_list})
+
+nvcc_args = [
+  '-std=c++17', '-O3', '-fmad=false', '-ftz=false', '-prec-div=true', '-prec-sqrt=true',
+  '-Xcompiler', '-fPIC,-fvisibility=hidden,-fno-exceptions,-ffp-contract=off',
+  '-I' + meson.project_source_root(), '-I' + meson.project_source_root() / 'engine',
+  '-include', meson.current_build_dir() / 'kernel_list.h',
+  '--keep', '--keep-dir', '@PRIVATE_DIR@',  # the PTX is checked for float atomics
+  '-MD', '-MF', '@DEPFILE@',
+]
+foreach arch : get_option('gpu_archs')
+  if arch.to_int() < 80
+    error('the CUDA backend needs architecture 80 or later, not ' + arch)
+  endif
+  nvcc_args += ['-gencode', 'arch=compute_@0@,code=sm_@0@'.format(arch)]
+endforeach
+nvcc_args += ['-gencode', 'arch=compute_@0@,code=compute_@0@'.format(get_option('gpu_archs')[-1])]
+if get_option('werror')
+  nvcc_args += ['-Werror', 'all-warnings']
+endif
+
+units = {'backend': ['backend.cu', []]}
+foreach name, settings : kernels
+  units += {'step_' + name: ['step_kernel.cu', [
+    '-DTS_KERNEL=' + name,
+    '-DTS_FEATURES=(@0@)'.format(settings[0]),
+    '-DTS_ONE_WARP=@0@'.format(settings[1]),
+    '-DTS_IN_SLAB=@0@'.format(settings[2]),
+    '-DTS_REGISTERS=@0@'.format(settings[3]),
+  ]]}
+endforeach
+foreach name, unit : units
+  cuda_objects += custom_target(name,
+    input: unit[0],
+    output: name + '.o',
+    depfile: name + '.d',
+    command: [nvcc, nvcc_args, unit[1], '-c', '@INPUT@', '-o', '@OUTPUT@'],
+  )
+endforeach
+
+# nvcc names its own library folders in a dry run.
+cuda_library_dirs = []
+dry_run = run_command(nvcc, '--dryrun', '-c', files('backend.cu'), check: true).stderr()
+foreach word : dry_run.replace('"', ' ').split()
+  if word.startswith('-L') and not word.endswith('stubs')
+    cuda_library_dirs += word.substring(2)
+  endif
+endforeach
+cuda_deps = [
+  cc.find_library('cudart_static', dirs: cuda_library_dirs, static: true),
+  cc.find_library('dl'),
+  cc.find_library('rt'),
+]
+engine_args += '-DTS_HAVE_CUDA'

@@ -1,0 +1,33 @@
+// Gathering every force but the constraints' into qfrc_smooth.
+#ifndef TS_ENGINE_DYNAMICS_FORCES_H
+#define TS_ENGINE_DYNAMICS_FORCES_H
+
+#include "engine/actuation/force.h"
+#include "engine/dynamics/passive.h"
+
+// `pushed` says whether any of xfrc_applied is non-zero.
+TS_FN void ts_smooth_forces(const ts_world *w, bool pushed) {
+  const ts_tables *m = w->m;
+  ts_actuator_forces(w);
+  TS_FOR (dof, m->nv) {
+    int joint = m->dof_jntid[dof];
+    float applied = TS_FIELD(w, qfrc_applied)[dof];
+    float passive = m->opt.springs ? ts_spring_force(w, dof) : 0.0f;
+    if (m->opt.dampers) passive += ts_damper_force(w, dof);
+    float actuator = ts_gather_moments(w, 2 * dof);
+    if (m->opt.gravcomp) {
+      float lift = ts_gravcomp_force(w, dof);
+      passive += m->jnt_actgravcomp[joint] ? 0.0f : lift;
+      actuator += m->jnt_actgravcomp[joint] && m->opt.actuation ? lift : 0.0f;
+    }
+    if (m->opt.actuation && m->jnt_actfrclimited[joint] && dof == m->jnt_dofadr[joint]) {
+      actuator = ts_clamp(actuator, m->jnt_actfrcrange[joint].x, m->jnt_actfrcrange[joint].y);
+    }
+    if (pushed) applied += ts_xfrc_force(w, dof);
+    TS_FIELD(w, qfrc_passive)[dof] = passive;
+    TS_FIELD(w, qfrc_actuator)[dof] = actuator;
+    TS_LOCAL(w, qfrc_smooth)[dof] += (passive + actuator) + applied;
+  }
+}
+
+#endif

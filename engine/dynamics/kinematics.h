@@ -1,0 +1,176 @@
+// Poses of bodies, geoms and sites; centres of mass; and each dof's axis of motion, cdof.
+#ifndef TS_ENGINE_DYNAMICS_KINEMATICS_H
+#define TS_ENGINE_DYNAMICS_KINEMATICS_H
+
+#include "engine/world.h"
+
+typedef struct {
+  ts_vec3 pos;
+  ts_quat quat;
+} ts_pose;
+
+TS_FN ts_pose ts_pose_of(ts_vec3 pos, ts_quat quat) {
+  ts_pose pose = {pos, quat};
+  return pose;
+}
+
+// `inner`, which is given in the frame of `outer`, in the frame that `outer` is given in.
+TS_FN ts_pose ts_compose(ts_pose outer, ts_pose inner) {
+  return ts_pose_of(ts_add(outer.pos, ts_rotate(outer.quat, inner.pos)),
+                    ts_quat_mul(outer.quat, inner.quat));
+}
+
+// Valid up to the end of the forces stage.
+TS_FN ts_pose ts_body_pose(const ts_world *w, int body) {
+  return ts_pose_of(TS_LOCAL(w, xpos)[body], TS_LOCAL(w, xquat)[body]);
+}
+
+// The same from the fields, for later stages.
+TS_FN ts_pose ts_stored_body_pose(const ts_world *w, int body) {
+  return ts_pose_of(((const ts_vec3 *)TS_FIELD(w, xpos))[body],
+                    ((const ts_quat *)TS_FIELD(w, xquat))[body]);
+}
+
+TS_FN ts_pose ts_site_pose(const ts_tables *m, int site, ts_pose body) {
+  return ts_compose(body, ts_pose_of(m->site_pos[site], m->site_quat[site]));
+}
+
+// Until ts_motion_axes runs, cdof holds each dof's axis and anchor in the parent body's frame.
+TS_FN void ts_note_three_axes(ts_spatial *cdof, ts_quat frame, ts_vec3 anchor) {
+  ts_mat3 r = ts_quat_to_mat(frame);
+  TS_UNROLL
+  for (int i = 0; i < 3; i++) cdof[i] = ts_spatial_of(ts_column(r, i), anchor);
+}
+
+TS_FN ts_pose ts_apply_joint(const ts_world *w, int joint, ts_pose pose) {
+  const ts_tables *m = w->m;
+  int type = m->jnt_type[joint], adr = m->jnt_qposadr[joint];
+  const float *qpos = TS_LOCAL(w, qpos) + adr;
+  ts_spatial *cdof = TS_LOCAL(w, cdof) + m->jnt_dofadr[joint];
+  if (type == TS_JOINT_FREE) {  // three slides from the origin, then a ball
+    pose = ts_pose_of(ts_load3(qpos), ts_quat_identity());
+    ts_note_three_axes(cdof, pose.quat, pose.pos);
+    qpos += 3;
+    cdof += 3;
+  }
+  ts_vec3 pivot = m->jnt_pos[joint], anchor = ts_add(pose.pos, ts_rotate(pose.quat, pivot));
+  if (type <= TS_JOINT_BALL) {
+    pose.quat = ts_quat_mul(pose.quat, ts_quat_unit(ts_quat_load(qpos)));
+    ts_note_three_axes(cdof, pose.quat, anchor);
+  } else {
+    ts_vec3 own_axis = m->jnt_axis[joint], axis = ts_rotate(pose.quat, own_axis);
+    float amount = *qpos - m->qpos0[adr];
+    *cdof = ts_spatial_of(axis, anchor);
+    if (type == TS_JOINT_SLIDE) return ts_pose_of(ts_add_scaled(pose.pos, axis, amount), pose.quat);
+    pose.quat = ts_quat_mul(pose.quat, ts_quat_turn(own_axis, amount));
+  }
+  return ts_pose_of(ts_sub(anchor, ts_rotate(pose.quat, pivot)), pose.quat);
+}
+
+// Each body's pose in its parent's frame. No body waits for another here, which leaves only one
+// composition to each level of the tree.
+TS_FN void ts_local_poses(const ts_world *w) {
+  const ts_tables *m = w->m;
+  TS_FOR (body, m->nbody) {
+    ts_pose pose = ts_pose_of(m->body_pos[body], m->body_quat[body]);
+    int mocap = m->nmocap ? m->body_mocapid[body] : -1;
+    if (mocap >= 0) {
+      pose = ts_pose_of(((const ts_vec3 *)TS_FIELD(w, mocap_pos))[mocap],
+                        ts_quat_unit(((const ts_quat *)TS_FIELD(w, mocap_quat))[mocap]));
+    }
+    int first = m->body_jntadr[body], end = first + m->body_jntnum[body];
+    TS_ROLLED
+    for (int joint = first; joint < end; joint++) pose = ts_apply_joint(w, joint, pose);
+    TS_LOCAL(w, xpos)[body] = pose.pos;
+    TS_LOCAL(w, xquat)[body] = pose.quat;
+  }
+}
+
+TS_FN void ts_world_poses(const ts_world *w) {
+  const ts_tables *m = w->m;
+  TS_ROLLED
+  for (int level = 1; level < m->nlevel; level++) {  // the first level's parent is the world
+    int first = m->level_adr[level], count = m->level_adr[level + 1] - first;
+    TS_FOR (i, count) {
+      int body = m->level_body[first + i];
+      ts_pose pose = ts_compose(ts_body_pose(w, m->body_parentid[body]), ts_body_pose(w, body));
+      TS_LOCAL(w, xpos)[body] = pose.pos;
+      TS_LOCAL(w, xquat)[body] = pose.quat;
+    }
+  }
+  TS_FOR (body, m->nbody) {
+    ts_pose pose = ts_body_pose(w, body);
+    pose.quat = ts_quat_unit(pose.quat);
+    ts_vec3 centre = ts_add(pose.pos, ts_rotate(pose.quat, m->body_ipos[body]));
+    TS_LOCAL(w, xquat)[body] = pose.quat;
+    TS_LOCAL(w, mass_point)[body] = ts_v4(centre.x, centre.y, centre.z, m->body_mass[body]);
+    ((ts_vec3 *)TS_FIELD(w, xpos))[body] = pose.pos;
+    ((ts_quat *)TS_FIELD(w, xquat))[body] = pose.quat;
+    ((ts_mat3 *)TS_FIELD(w, xmat))[body] = ts_quat_to_mat(pose.quat);
+    ((ts_vec3 *)TS_FIELD(w, xipos))[body] = centre;
+  }
+}
+
+// Offsets are taken from the subtree's own root, which keeps their digits far from the origin.
+TS_FN void ts_centres_of_mass(const ts_world *w) {
+  const ts_vec4 *point = TS_LOCAL(w, mass_point);
+  TS_FOR (body, w->m->nbody) {
+    ts_vec3 centre = ts_xyz(point[body]), moment = ts_zero3();
+    float mass = point[body].w;
+    for (int other = body + 1, end = w->m->body_end[body]; other < end; other++) {
+      ts_vec4 p = point[other];
+      moment = ts_add_scaled(moment, ts_sub(ts_xyz(p), centre), p.w);
+      mass += p.w;
+    }
+    if (mass >= TS_MINVAL) centre = ts_add_scaled(centre, moment, 1.0f / mass);
+    TS_LOCAL(w, subtree_com)[body] = centre;
+    ((ts_vec3 *)TS_FIELD(w, subtree_com))[body] = centre;
+  }
+}
+
+// ts_tree_com from fast memory. Valid up to the end of the forces stage.
+TS_FN ts_vec3 ts_local_tree_com(const ts_world *w, int body) {
+  return TS_LOCAL(w, subtree_com)[w->m->body_rootid[body]];
+}
+
+TS_FN void ts_motion_axes(const ts_world *w) {
+  const ts_tables *m = w->m;
+  TS_FOR (dof, m->nv) {
+    int body = m->dof_bodyid[dof];
+    ts_pose parent = ts_body_pose(w, m->body_parentid[body]);
+    ts_spatial noted = TS_LOCAL(w, cdof)[dof];
+    ts_vec3 axis = ts_rotate(parent.quat, noted.angular);
+    ts_vec3 arm = ts_sub(ts_sub(ts_local_tree_com(w, body), parent.pos),
+                         ts_rotate(parent.quat, noted.linear));
+    TS_LOCAL(w, cdof)
+    [dof] = m->dof_role[dof] & TS_DOF_TURNS ? ts_spatial_of(axis, ts_cross(axis, arm))
+                                            : ts_spatial_of(ts_zero3(), axis);
+  }
+}
+
+TS_FN void ts_attachment_poses(const ts_world *w) {
+  const ts_tables *m = w->m;
+  TS_FOR (g, m->ngeom) {
+    ts_pose pose =
+        ts_compose(ts_body_pose(w, m->geom_bodyid[g]), ts_pose_of(m->geom_pos[g], m->geom_quat[g]));
+    TS_LOCAL(w, geom_ball)[g] = ts_v4(pose.pos.x, pose.pos.y, pose.pos.z, m->geom_reach[g]);
+    TS_LOCAL(w, geom_xquat)[g] = pose.quat;
+    ((ts_vec3 *)TS_FIELD(w, geom_xpos))[g] = pose.pos;
+    ((ts_mat3 *)TS_FIELD(w, geom_xmat))[g] = ts_quat_to_mat(pose.quat);
+  }
+  TS_FOR (s, m->nsite) {
+    ts_pose pose = ts_site_pose(m, s, ts_body_pose(w, m->site_bodyid[s]));
+    ((ts_vec3 *)TS_FIELD(w, site_xpos))[s] = pose.pos;
+    ((ts_mat3 *)TS_FIELD(w, site_xmat))[s] = ts_quat_to_mat(pose.quat);
+  }
+}
+
+TS_FN void ts_kinematics(const ts_world *w) {
+  ts_local_poses(w);
+  ts_world_poses(w);
+  ts_centres_of_mass(w);
+  ts_motion_axes(w);
+  ts_attachment_poses(w);
+}
+
+#endif

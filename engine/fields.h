@@ -1,0 +1,89 @@
+// The field table: every array that a batch keeps for each world.
+// Allocation, look-up, reset and the hash all expand it, so a new field is one new row.
+#ifndef TS_ENGINE_FIELDS_H
+#define TS_ENGINE_FIELDS_H
+
+#include "models/tables.h"
+
+// How a contact is tied to its parameters and its rows.
+typedef struct TS_ALIGNED(8) {
+  int16_t explicit_id;  // its <pair>, or -1
+  int16_t rows;         // 0 if it is in the gap, or if the rows are full
+  int quad;             // its first
+} ts_contact_link;
+
+// Type, name, count (of the tables `m`), width.
+// clang-format off
+#define TS_STATE_FIELDS(X) \
+  X(double,   time,              1,              1) /* s */ \
+  X(float,    qpos,              m->nq,          1) \
+  X(float,    qvel,              m->nv,          1) \
+  X(float,    act,               m->na,          1) \
+  X(float,    qacc_warmstart,    m->nv,          1)
+
+#define TS_INPUT_FIELDS(X) \
+  X(float,    ctrl,              m->nu,          1) \
+  X(float,    qfrc_applied,      m->nv,          1) \
+  X(float,    xfrc_applied,      m->nbody,       6) /* force, then torque, at the centre of mass */ \
+  X(float,    mocap_pos,         m->nmocap,      3) \
+  X(float,    mocap_quat,        m->nmocap,      4) \
+  X(uint8_t,  eq_active,         m->neq,         1)
+
+#define TS_DERIVED_FIELDS(X) \
+  X(float,    xpos,              m->nbody,       3) \
+  X(float,    xquat,             m->nbody,       4) \
+  X(float,    xmat,              m->nbody,       9) \
+  X(float,    xipos,             m->nbody,       3) \
+  X(float,    geom_xpos,         m->ngeom,       3) \
+  X(float,    geom_xmat,         m->ngeom,       9) \
+  X(float,    site_xpos,         m->nsite,       3) \
+  X(float,    site_xmat,         m->nsite,       9) \
+  X(float,    subtree_com,       m->nbody,       3) \
+  X(float,    cvel,              m->nbody,       6) \
+  X(float,    M,                 m->nC,          1) /* laid out by mjModel's M_rowadr, M_colind */ \
+  X(float,    qfrc_bias,         m->nv,          1) \
+  X(float,    qfrc_passive,      m->nv,          1) \
+  X(float,    actuator_length,   m->nout,        1) \
+  X(float,    actuator_velocity, m->nout,        1) \
+  X(float,    actuator_force,    m->nout,        1) \
+  X(float,    qfrc_actuator,     m->nv,          1) \
+  X(float,    qacc_smooth,       m->nv,          1) \
+  X(float,    qfrc_constraint,   m->nv,          1) \
+  X(float,    qacc,              m->nv,          1) \
+  X(float,    sensordata,        m->nsensordata, 1) \
+  X(int32_t,  ncon,              1,              1) \
+  X(int32_t,  nefc,              1,              1) \
+  X(int32_t,  solver_niter,      1,              1) \
+  X(int32_t,  contact_geom,      m->nconmax,     2) /* the first ncon contacts are live */ \
+  X(float,    contact_dist,      m->nconmax,     1) \
+  X(float,    contact_pos,       m->nconmax,     3) \
+  X(float,    contact_frame,     m->nconmax,     9) /* rows: the normal, then two tangents */ \
+  X(float,    contact_force,     m->nconmax,     6) /* in that frame, as mj_contactForce gives */
+
+#define TS_REPORT_FIELDS(X) \
+  X(int32_t,  status,            1,              1) /* TS_FLAG_* */ \
+  X(uint64_t, hash,              1,              1) \
+  X(int64_t,  total_steps,       1,              1) /* the totals count from the last reset */ \
+  X(int64_t,  total_nefc,        1,              1) \
+  X(int64_t,  total_niter,       1,              1) \
+  X(int64_t,  total_updates,     1,              1) /* rank-1 updates of the Hessian's factor */ \
+  X(int64_t,  total_factors,     1,              1) /* factorizations of the Hessian */ \
+  X(int64_t,  total_slab_steps,  1,              1) /* steps whose rows outgrew fast memory */
+
+// Fields that callers do not see.
+#define TS_PRIVATE_FIELDS(X) \
+  X(ts_contact_link, contact_link, m->nconmax,   1) \
+  X(float,    ctrl_centre,       m->nu,          1)
+
+#define TS_FIELDS(X) \
+  TS_STATE_FIELDS(X) TS_INPUT_FIELDS(X) TS_DERIVED_FIELDS(X) TS_REPORT_FIELDS(X) TS_PRIVATE_FIELDS(X)
+// clang-format on
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are a type and a name being declared
+#define TS_DECLARE_FIELD(type, name, count, width) type *name;
+
+typedef struct {
+  TS_FIELDS(TS_DECLARE_FIELD)
+} ts_data;
+
+#endif

@@ -1,0 +1,46 @@
+// One call's work on a batch, as both backends are handed it.
+#ifndef TS_ENGINE_JOB_H
+#define TS_ENGINE_JOB_H
+
+#include "engine/fields.h"
+
+typedef enum {
+  TS_JOB_STEP,
+  TS_JOB_FORWARD,
+  TS_JOB_RESET,
+  TS_JOB_HASH,
+  TS_JOB_KEEP_CENTRE,
+  TS_JOB_CONTROLS,
+} ts_job_kind;
+
+typedef struct {
+  uint64_t seed;
+  int64_t first_world, draw;
+  float amplitude;
+  const float *centre;  // [nu] for every world, or NULL for each world's own
+} ts_draw;
+
+typedef struct {
+  ts_job_kind kind;
+  int steps;
+  const uint8_t *mask;
+  ts_draw draw;
+} ts_job;
+
+// Where teams find their memory.
+typedef struct {
+  int pool_words;  // in fast memory
+  int nslab;
+  size_t slab_stride;  // in floats; a team without fast memory keeps its arrays after its slab
+  float *slabs;
+  int *slab_locks;  // NULL if every world has a slab of its own
+  bool given_contacts;
+} ts_workspace;
+
+// The fast memory that a team of this many warps cannot do without.
+static inline int ts_least_fast_words(const ts_plan *plan, int warps) {
+  int collide = plan->collide + warps * (TS_NEAR_WORDS + plan->collide_warp_words);
+  return collide > plan->fixed_words ? collide : plan->fixed_words;
+}
+
+#endif

@@ -1,0 +1,56 @@
+// Bringing a world's state into fast memory, and finding values that no step can take.
+#ifndef TS_ENGINE_STATE_H
+#define TS_ENGINE_STATE_H
+
+#include "engine/world.h"
+
+#define TS_MAXVAL 1e10f  // as in MuJoCo
+
+TS_FN bool ts_is_wild(float x) { return !(fabsf(x) <= TS_MAXVAL); }
+
+// Counts a lane's share of the wild values, for ts_tally.
+TS_FN int ts_count_wild(const float *x, int n) {
+  int wild = 0;
+  TS_REDUCE (i, n) wild += ts_is_wild(x[i]);
+  return wild;
+}
+
+typedef struct {
+  bool sound;   // no value of the state or the inputs is wild
+  bool pushed;  // some of xfrc_applied is non-zero
+} ts_intake;
+
+TS_FN ts_intake ts_take_in_state(const ts_world *w) {
+  const ts_tables *m = w->m;
+  int wild = 0, pushed = 0;
+  // One loop, so that the loads from device memory overlap.
+  TS_FOR (i, m->nq) {
+    float qpos = TS_FIELD(w, qpos)[i];
+    if (i < m->nv) {
+      float qvel = TS_FIELD(w, qvel)[i], warmstart = TS_FIELD(w, qacc_warmstart)[i];
+      TS_LOCAL(w, qvel)[i] = qvel;
+      TS_LOCAL(w, qacc)[i] = warmstart;
+    }
+    TS_LOCAL(w, qpos)[i] = qpos;
+  }
+  TS_REDUCE (i, ts_imax(ts_imax(m->nq, m->nu), m->nbody)) {
+    float ctrl = i < m->nu ? TS_FIELD(w, ctrl)[i] : 0.0f;
+    float applied = i < m->nv ? TS_FIELD(w, qfrc_applied)[i] : 0.0f;
+    ts_spatial x =
+        i < m->nbody ? ((const ts_spatial *)TS_FIELD(w, xfrc_applied))[i] : ts_spatial_zero();
+    ts_vec3 sizes = ts_add(ts_abs3(x.angular), ts_abs3(x.linear));
+    float size = sizes.x + sizes.y + sizes.z;
+    pushed += size != 0.0f;
+    size += fabsf(ctrl) + fabsf(applied);
+    if (i < m->nq) size += fabsf(TS_LOCAL(w, qpos)[i]);
+    if (i < m->nv) size += fabsf(TS_LOCAL(w, qvel)[i]) + fabsf(TS_LOCAL(w, qacc)[i]);
+    wild += ts_is_wild(size);
+  }
+  wild += ts_count_wild(TS_FIELD(w, act), m->na);
+  wild += ts_count_wild(TS_FIELD(w, mocap_pos), 3 * m->nmocap);
+  wild += ts_count_wild(TS_FIELD(w, mocap_quat), 4 * m->nmocap);
+  ts_intake intake = {ts_tally(wild) == 0, ts_tally(pushed) > 0};
+  return intake;
+}
+
+#endif

@@ -1,0 +1,56 @@
+// One step of one world, as a table of contents.
+#ifndef TS_ENGINE_STEP_H
+#define TS_ENGINE_STEP_H
+
+#include "engine/collision/collide.h"
+#include "engine/constraint/rows.h"
+#include "engine/dynamics/forces.h"
+#include "engine/dynamics/implicit.h"
+#include "engine/dynamics/inertia.h"
+#include "engine/dynamics/integrate.h"
+#include "engine/report.h"
+#include "engine/state.h"
+
+// The stages that work in the pool. Returns false, having changed nothing, if it is too small.
+TS_FN bool ts_constrain(const ts_world *w, ts_census census, float *pool, int words,
+                        ts_effort *effort) {
+  ts_problem problem = ts_problem_for(w, census);
+  if (!ts_place_problem(w, &problem, census.ncon, pool, words)) return false;
+  *effort = ts_solve_newton(&problem);
+  ts_export_solution(w, &problem);
+  ts_export_contact_forces(w, &problem, census.ncon);
+  ts_implicit_acceleration(w, &problem);
+  return true;
+}
+
+// Computes the derived fields and, if `advance` is set, the next state. A world with a wild value
+// is flagged and keeps its state.
+TS_FN void ts_step_world(const ts_world *w, bool advance) {
+  const ts_tables *m = w->m;
+  ts_intake intake = ts_take_in_state(w);
+  if (!intake.sound) {
+    ts_flag(w, TS_FLAG_NOT_FINITE);
+    return;
+  }
+  ts_kinematics(w);
+  ts_inertia_and_bias(w);
+  ts_smooth_forces(w, intake.pushed);
+  ts_census census = ts_count_rows(w, ts_collide(w));
+
+  // Two calls, so that the code is compiled once for each address space.
+  ts_effort effort;
+  bool fitted =
+      w->pool_words > 0 && ts_constrain(w, census, w->fast + m->plan.pool, w->pool_words, &effort);
+  if (!fitted) {
+    ts_slab_take(w);
+    ts_constrain(w, census, w->slab, m->plan.slab_words, &effort);
+    ts_slab_give(w);
+  }
+
+  bool sound = ts_tally(ts_count_wild(TS_LOCAL(w, qacc_taken), m->nv)) == 0;
+  if (!sound) ts_flag(w, TS_FLAG_NOT_FINITE);
+  if (sound && advance) ts_integrate(w);
+  ts_report(w, census, effort, !fitted, sound && advance);
+}
+
+#endif

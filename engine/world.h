@@ -1,0 +1,83 @@
+// One world as the stages see it: the model's tables, its fields, and its fast memory.
+#ifndef TS_ENGINE_WORLD_H
+#define TS_ENGINE_WORLD_H
+
+#include <tilestep.h>
+
+#include "engine/fields.h"
+
+typedef struct {
+  const ts_tables *m;
+  const ts_data *data;
+  int index;       // in the batch
+  float *fast;     // laid out by m->plan
+  int pool_words;  // of fast memory, from m->plan.pool on
+  float *slab;     // m->plan.slab_words, to be used between ts_slab_take and ts_slab_give
+  int *slab_lock;  // NULL if no other team can use this slab
+  bool given_contacts;
+} ts_world;
+
+// TS_FIELD(w, name) is the world's part of a field, in device memory. TS_LOCAL(w, name) is one of
+// its working arrays, in fast memory. Addresses are worked out at each use, so they hold no
+// register.
+#define TS_FIELD(w, name) ts_field_##name((w)->m, (w)->data, (w)->index)
+#define TS_LOCAL(w, name) ts_local_##name(w)
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `type` is a type
+#define TS_DEFINE_FIELD(type, name, count, width)                                   \
+  TS_FN type *ts_field_##name(const ts_tables *m, const ts_data *data, int index) { \
+    (void)m;                                                                        \
+    return data->name + (size_t)(unsigned)index * (unsigned)((count) * (width));    \
+  }
+#define TS_DEFINE_LOCAL(type, name, count, first, last) \
+  TS_FN type *ts_local_##name(const ts_world *w) { return (type *)(w->fast + w->m->plan.name); }
+// NOLINTEND(bugprone-macro-parentheses)
+TS_FIELDS(TS_DEFINE_FIELD)
+TS_LOCALS(TS_DEFINE_LOCAL)
+
+// The features that this translation unit is compiled for. Code behind ts_has vanishes from a
+// kernel without the feature.
+#ifndef TS_FEATURES
+#define TS_FEATURES (~0)
+#endif
+
+TS_FN bool ts_has(const ts_tables *m, int feature) {
+  return (TS_FEATURES & feature) && (m->features & feature);
+}
+
+TS_FN int ts_ntile(const ts_tables *m) { return TS_FEATURES & TS_FEATURE_TILES ? m->ntile : 1; }
+
+TS_FN void ts_flag(const ts_world *w, int flag) {
+  TS_ONE { *TS_FIELD(w, status) |= flag; }
+}
+
+// The point that a body's spatial vectors are about. Valid once the kinematics have run.
+TS_FN ts_vec3 ts_tree_com(const ts_world *w, int body) {
+  return ((const ts_vec3 *)TS_FIELD(w, subtree_com))[w->m->body_rootid[body]];
+}
+
+// Few worlds need a slab at any moment, so on a GPU several share one. Which one a world gets, and
+// when, has no bearing on its bits.
+TS_FN void ts_slab_take(const ts_world *w) {
+#ifdef __CUDACC__
+  if (!w->slab_lock) return;
+  TS_ONE {
+    while (atomicExch(w->slab_lock, 1)) __nanosleep(200);
+    __threadfence();
+  }
+#else
+  (void)w;
+#endif
+}
+
+TS_FN void ts_slab_give(const ts_world *w) {
+#ifdef __CUDACC__
+  if (!w->slab_lock) return;
+  __threadfence();
+  TS_ONE { atomicExch(w->slab_lock, 0); }
+#else
+  (void)w;
+#endif
+}
+
+#endif

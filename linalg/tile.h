@@ -1,0 +1,91 @@
+// Square-root-free Cholesky on one tile of up to 32 columns, worked on by one warp.
+//
+// A = L' D L with L unit lower triangular. Columns are eliminated from the last to the first, so a
+// kinematic tree's matrix does not fill in, and one unrolled kernel serves every width.
+//
+// A diagonal tile holds its lower triangle by rows, each padded to a multiple of 4. Once factored
+// it holds L below the diagonal and r = 1 / D on it. A panel (an off-diagonal tile) holds whole
+// rows, likewise padded. Tiles are 16-byte aligned.
+//
+// Each kernel has a plain version (tile_plain.c) and a register version (tile_cuda.h). Both follow
+// the order stated here, where `a -= b c` is one fused operation. The plain version skips products
+// with a zero, so the two can differ in the sign of a zero; ts_tile_substitute clears that sign.
+#ifndef TS_LINALG_TILE_H
+#define TS_LINALG_TILE_H
+
+#include "linalg/vector.h"
+
+#define TS_TILE 32
+#define TS_MIN_PIVOT 1e-30f
+#define TS_MAX_PIVOT 1e30f
+
+// Where row j of a diagonal tile begins; for j = n, the size of the tile.
+TS_FN int ts_tile_row(int j) { return 4 * (j / 4 + 1) * (j - 2 * (j / 4)); }
+
+// Factors the tile in place and, in the same pass, replaces x with inverse(L') x.
+//   for j falling: r[j] = 1 / clamp(A[j][j], floor[j], TS_MAX_PIVOT); L[j][i] = A[j][i] r[j];
+//                  x[i] -= L[j][i] x[j];  A[k][i] -= A[j][i] L[j][k]   (i <= k < j)
+void ts_plain_factor(float *tile, int n, const float *floor, float *x);
+
+// x = inverse(L') x.  For j falling: x[i] -= L[j][i] x[j].
+void ts_plain_eliminate(const float *tile, int n, float *x);
+
+// x = inverse(L) x.  For j rising: x[i] -= L[i][j] x[j].  Last, x[i] += 0.
+void ts_plain_substitute(const float *tile, int n, float *x);
+
+// Turns a panel of n rows beside the factored tile into its part of L.
+//   for j falling: B[k][c] -= B[j][c] L[j][k]  (k < j);  B[j][c] *= r[j]
+void ts_plain_panel(const float *tile, int n, float *panel, int columns);
+
+// Subtracts P' D Q, where the panels P and Q have n rows and D belongs to `tile`. The target is a
+// diagonal tile if P and Q are one panel.
+//   for j rising: C[k][c] -= (Q[j][c] (1 / r[j])) P[j][k]
+void ts_plain_subtract(const float *tile, int n, const float *p, int rows, const float *q,
+                       int columns, float *target);
+
+// The pivots' share of A += scale v v', given p = inverse(L') v. `t` is 1 plus the terms of the
+// tiles after this one, and the same is returned with this tile included.
+//   s[j] = (scale p[j] r[j]) p[j], summed towards j = 0 in strides 1, 2, 4, 8, 16 over 32 places;
+//   beta[j] = (scale p[j] r[j]) / (t + s[j]);  r[j] *= (t + s[j + 1]) / (t + s[j])
+float ts_plain_repivot(float *tile, int n, const float *p, float scale, float t, float *beta);
+
+// L's share of that update. `carry` receives w, for the panels below.
+//   w = p[i]; for j rising from i + 1: (L[j][i], w) += (beta[j] w, L[j][i] p[j])
+void ts_plain_bend(float *tile, int n, const float *p, const float *beta, float *carry);
+
+#ifdef __CUDACC__
+#include "linalg/tile_cuda.h"
+#else
+
+TS_FN void ts_tile_factor(float *tile, int n, const float *floor, float *x) {
+  TS_WARP_ONE { ts_plain_factor(tile, n, floor, x); }
+}
+
+TS_FN void ts_tile_eliminate(const float *tile, int n, float *x) {
+  TS_WARP_ONE { ts_plain_eliminate(tile, n, x); }
+}
+
+TS_FN void ts_tile_substitute(const float *tile, int n, float *x) {
+  TS_WARP_ONE { ts_plain_substitute(tile, n, x); }
+}
+
+TS_FN void ts_tile_panel(const float *tile, int n, float *panel, int columns) {
+  TS_WARP_ONE { ts_plain_panel(tile, n, panel, columns); }
+}
+
+TS_FN void ts_tile_subtract(const float *tile, int n, const float *p, int rows, const float *q,
+                            int columns, float *target) {
+  TS_WARP_ONE { ts_plain_subtract(tile, n, p, rows, q, columns, target); }
+}
+
+TS_FN void ts_tile_repivot(float *tile, int n, const float *p, float scale, float *t, float *beta) {
+  TS_WARP_ONE { *t = ts_plain_repivot(tile, n, p, scale, *t, beta); }
+}
+
+TS_FN void ts_tile_bend(float *tile, int n, const float *p, const float *beta, float *carry) {
+  TS_WARP_ONE { ts_plain_bend(tile, n, p, beta, carry); }
+}
+
+#endif
+
+#endif

@@ -1,0 +1,72 @@
+project('tilestep', 'c',
+  version: '0.1.0',
+  license: 'Apache-2.0',
+  meson_version: '>=1.0',
+  default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2'],
+)
+
+cc = meson.get_compiler('c')
+root = include_directories('.', 'engine')
+
+# The same bits everywhere: products are fused only where the source says fmaf.
+add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fno-math-errno', '-Wdouble-promotion',
+                      language: 'c')
+if host_machine.cpu_family() == 'x86_64'
+  add_project_arguments('-mfma', '-mbmi', '-mbmi2', '-mpopcnt', language: 'c')
+endif
+if get_option('lanes') == 'threads'
+  add_project_arguments('-DTS_LANES_AS_THREADS', language: 'c')
+endif
+# gcc's vectoriser fuses some products even with contraction off.
+scalar_args = ['-fno-tree-vectorize']
+
+mujoco_version = '3.12.0'
+python = find_program(get_option('python'))
+mujoco_dir = run_command(python, '-c',
+  'import importlib.util as u; s = u.find_spec("mujoco"); print(s.submodule_search_locations[0] if s else "")',
+  check: true).stdout().strip()
+mujoco_library = mujoco_dir / 'libmujoco.so.' + mujoco_version
+if not import('fs').is_file(mujoco_library)
+  error('@0@ lacks MuJoCo: run "pip install mujoco==@1@", or set -Dpython'.format(
+        python.full_path(), mujoco_version))
+endif
+mujoco_dep = declare_dependency(
+  compile_args: ['-isystem', mujoco_dir / 'include'],
+  link_args: [mujoco_library, '-Wl,-rpath,' + mujoco_dir],
+)
+system_deps = [cc.find_library('m'), dependency('threads')]
+
+subdir('linalg')
+subdir('models')
+subdir('engine')
+
+# Tests link this archive, so that they can reach what the shared library hides.
+internals = static_library('tilestep_internals', model_sources, engine_sources, cuda_objects,
+  c_args: scalar_args + engine_args + ['-DTS_VERSION="@0@"'.format(meson.project_version())],
+  include_directories: root,
+  dependencies: [mujoco_dep.partial_dependency(compile_args: true), system_deps],
+  link_whole: tile_kernels,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+library_deps = [mujoco_dep, system_deps, cuda_deps]
+internals_dep = declare_dependency(link_with: internals, include_directories: root,
+                                   compile_args: scalar_args, dependencies: library_deps)
+
+libtilestep = shared_library('tilestep',
+  link_whole: internals,
+  dependencies: library_deps,
+  link_args: cuda_deps.length() > 0 ? ['-Wl,--exclude-libs,libcudart_static.a'] : [],
+  soversion: 0,
+  install: true,
+  install_rpath: mujoco_dir,
+)
+tilestep_dep = declare_dependency(link_with: libtilestep, include_directories: root)
+install_headers('engine/tilestep.h')
+import('pkgconfig').generate(name: 'tilestep', libraries: ['-L${libdir}', '-ltilestep'],
+  description: 'Steps thousands of MuJoCo worlds at once, with the same bits on CPU and GPU')
+
+subdir('tools')
+if get_option('tests')
+  subdir('tests')
+endif

@@ -1,0 +1,65 @@
+// Copying mjModel's sizes, options and tables into float32.
+#include <mujoco/mujoco.h>
+
+#include "models/model.h"
+
+_Static_assert(TS_JOINT_HINGE == (int)mjJNT_HINGE && TS_GEOM_MESH == (int)mjGEOM_MESH &&
+                   TS_EQ_TENDON == (int)mjEQ_TENDON && TS_TRN_SITE == (int)mjTRN_SITE,
+               "kinds.h must follow MuJoCo's enumerations");
+_Static_assert(mjNREF == 2 && mjNIMP == 5 && mjNPOLY == 2, "kinds.h must follow MuJoCo's records");
+
+#define FLOAT32_TOLERANCE 1e-6
+
+static void from_doubles(void *target, const double *source, size_t count) {
+  for (size_t i = 0; i < count; i++) ((float *)target)[i] = (float)source[i];
+}
+
+static void from_bools(void *target, const mjtBool *source, size_t count) {
+  for (size_t i = 0; i < count; i++) ((int *)target)[i] = source[i];
+}
+
+static void from_words(void *target, const void *source, size_t count) {
+  if (count) memcpy(target, source, 4 * count);
+}
+
+static void copy_tables(ts_builder *b) {
+  const mjModel *mj = b->mj;
+#define COPY_SIZE(name) b->m->name = (int)mj->name;
+  TS_COPIED_SIZES(COPY_SIZE)
+  // clang-format off
+#define COPY_TABLE(type, name, count) \
+  _Generic(*mj->name, double: from_doubles, mjtBool: from_bools, int: from_words, float: from_words)( \
+      TS_NEW_TABLE(b, name, mj->count), mj->name, sizeof(type) / 4 * (size_t)(mj->count));
+  // clang-format on
+  TS_COPIED_TABLES(COPY_TABLE)
+}
+
+static void copy_options(ts_builder *b) {
+  const mjModel *mj = b->mj;
+  ts_options *opt = &b->m->opt;
+  opt->clock_step = mj->opt.timestep;
+  opt->timestep = (float)mj->opt.timestep;
+  if (ts_enabled(b, mjDSBL_GRAVITY)) from_doubles(&opt->gravity, mj->opt.gravity, 3);
+  opt->impratio = (float)mj->opt.impratio;
+  opt->tolerance = (float)(fmax(mj->opt.tolerance, FLOAT32_TOLERANCE) * mj->stat.meaninertia *
+                           (double)(mj->nv ? mj->nv : 1));
+  opt->least_timeconst = ts_enabled(b, mjDSBL_REFSAFE) ? 2.0f * opt->timestep : 0.0f;
+  opt->iterations = mj->opt.iterations;
+  opt->ls_iterations = mj->opt.ls_iterations;
+  opt->warmstart = ts_enabled(b, mjDSBL_WARMSTART);
+  opt->springs = ts_enabled(b, mjDSBL_SPRING);
+  opt->dampers = ts_enabled(b, mjDSBL_DAMPER);
+  opt->passive = opt->springs || opt->dampers;  // with both off, MuJoCo drops every passive force
+  opt->gravcomp = opt->passive && !mju_isZero(mj->body_gravcomp, (int)mj->nbody);
+  opt->actuation = mj->nactuator > 0 && ts_enabled(b, mjDSBL_ACTUATION);
+}
+
+void ts_convert(ts_builder *b) {
+  copy_tables(b);
+  copy_options(b);
+  ts_name_feature(b, b->mj->opt.integrator == mjINT_EULER, "Euler", 0);
+  ts_name_feature(b, b->mj->opt.integrator == mjINT_IMPLICITFAST, "implicitfast", 0);
+  ts_name_feature(b, b->mj->opt.cone == mjCONE_ELLIPTIC, "elliptic cones", TS_FEATURE_CONES);
+  ts_name_feature(b, b->m->nmocap > 0, "mocap bodies", 0);
+  ts_name_feature(b, b->m->opt.gravcomp, "gravity compensation", 0);
+}

@@ -1,0 +1,76 @@
+// What the integrator treats implicitly: which entries of M each actuator and tendon damps, and
+// which free bodies keep their gyroscopic derivative.
+#include <mujoco/mujoco.h>
+
+#include "models/model.h"
+
+static bool is_spinner(const ts_tables *m, int body) {
+  return m->body_jntnum[body] == 1 && m->jnt_type[m->body_jntadr[body]] == TS_JOINT_FREE &&
+         m->body_end[body] == body + 1;
+}
+
+static bool row_damps(const ts_builder *b, int row) {
+  const ts_tables *m = b->m;
+  if (b->mj->opt.integrator == mjINT_EULER) return false;
+  if (row < m->nout) return m->actuator_gain[row].z != 0 || m->actuator_bias[row].z != 0;
+  ptrdiff_t tendon = row - m->nout;
+  return m->opt.dampers && (b->mj->tendon_damping[tendon] != 0 ||
+                            !mju_isZero(b->mj->tendon_dampingpoly + mjNPOLY * tendon, mjNPOLY));
+}
+
+// MuJoCo keeps the derivative to its own M's entries, and a simple body has only the diagonal.
+static int damped_address(const ts_builder *b, int i, int j) {
+  bool dropped = i != j && b->mj->dof_simplenum[i] && !is_spinner(b->m, b->m->dof_bodyid[i]);
+  return dropped ? -1 : ts_inertia_address(b->m, i, j);
+}
+
+// Advances next[entry] for each term, storing the terms if there is a place for them.
+static void list_terms(const ts_builder *b, int *next, ts_damping_term *terms) {
+  const ts_tables *m = b->m;
+  for (int row = 0; row < m->nout + m->ntendon; row++) {
+    if (!row_damps(b, row)) continue;
+    for (int i = m->moment_adr[row]; i < m->moment_adr[row + 1]; i++) {
+      for (int j = m->moment_adr[row]; j <= i; j++) {
+        int entry = damped_address(b, m->moment_dof[i], m->moment_dof[j]);
+        if (entry < 0) continue;
+        if (terms) terms[next[entry]] = (ts_damping_term){row, i, j};
+        next[entry]++;
+      }
+    }
+  }
+}
+
+static void build_terms(ts_builder *b) {
+  ts_tables *m = b->m;
+  int *next = ts_scratch(b, (size_t)m->nM, sizeof *next);
+  list_terms(b, next, NULL);
+  for (int e = 0; e < m->nM; e++) m->ndamped += next[e] > 0;
+  int *entries = TS_NEW_TABLE(b, damped_entry, m->ndamped);
+  int *adr = TS_NEW_TABLE(b, damped_adr, m->ndamped + 1);
+  for (int e = 0, k = 0; e < m->nM; e++) {
+    if (!next[e]) continue;
+    entries[k] = e;
+    adr[k + 1] = adr[k] + next[e];
+    next[e] = adr[k++];
+  }
+  list_terms(b, next, TS_NEW_TABLE(b, damped_term, adr[m->ndamped]));
+}
+
+void ts_build_damping(ts_builder *b) {
+  const mjModel *mj = b->mj;
+  ts_tables *m = b->m;
+  build_terms(b);
+  int *spinners = TS_NEW_TABLE(b, spinner_body, m->nbody);
+  for (int body = 1; body < m->nbody && mj->opt.integrator == mjINT_IMPLICITFAST; body++) {
+    if (is_spinner(m, body)) spinners[m->nspinner++] = body;
+  }
+  bool joints = false;
+  for (int dof = 0; dof < m->nv; dof++) {
+    ts_vec2 higher = m->dof_dampingpoly[dof];
+    joints |= m->dof_damping[dof] != 0 || higher.x != 0 || higher.y != 0;
+  }
+  joints &=
+      m->opt.dampers && (mj->opt.integrator != mjINT_EULER || ts_enabled(b, mjDSBL_EULERDAMP));
+  m->opt.implicit_damping = joints || m->ndamped || m->nspinner;
+  ts_name_feature(b, m->nspinner > 0, "implicit gyroscopic forces", TS_FEATURE_MECHANISMS);
+}

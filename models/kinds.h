@@ -1,0 +1,82 @@
+// The enumerations and records that a model's tables hold.
+#ifndef TS_MODELS_KINDS_H
+#define TS_MODELS_KINDS_H
+
+#include "linalg/spatial.h"
+#include "linalg/tiled.h"
+
+// These take MuJoCo's values; convert.c checks that they still do.
+enum { TS_JOINT_FREE, TS_JOINT_BALL, TS_JOINT_SLIDE, TS_JOINT_HINGE };
+enum {
+  TS_GEOM_PLANE,
+  TS_GEOM_HFIELD,
+  TS_GEOM_SPHERE,
+  TS_GEOM_CAPSULE,
+  TS_GEOM_ELLIPSOID,
+  TS_GEOM_CYLINDER,
+  TS_GEOM_BOX,
+  TS_GEOM_MESH,
+};
+enum { TS_EQ_CONNECT, TS_EQ_WELD, TS_EQ_JOINT, TS_EQ_TENDON };
+enum { TS_TRN_JOINT, TS_TRN_JOINTINPARENT, TS_TRN_SLIDERCRANK, TS_TRN_TENDON, TS_TRN_SITE };
+
+// Costly features. A GPU kernel is compiled for a subset, and serves the models within it.
+enum {
+  TS_FEATURE_TILES = 1 << 0,       // more than one tile of dofs
+  TS_FEATURE_CONES = 1 << 1,       // elliptic cones
+  TS_FEATURE_CONVEX = 1 << 2,      // pairs with no closed form
+  TS_FEATURE_HFIELD = 1 << 3,      // height fields
+  TS_FEATURE_SOLIDS = 1 << 4,      // closed-form pairs beyond planes, spheres and capsules
+  TS_FEATURE_MECHANISMS = 1 << 5,  // tendons, connects, welds, actuators off scalar joints
+  TS_FEATURE_SENSORS = 1 << 6,
+};
+
+// Geom pairs that are collided together, in this order.
+enum { TS_FAMILY_ROUND, TS_NFAMILY };
+
+typedef struct TS_ALIGNED(8) {
+  uint16_t geom1, geom2;  // in rising type, then rising index
+  int16_t explicit_id;    // its <pair>, or -1
+  uint16_t part;          // a pair with many contacts is listed once for each part of them
+} ts_pair;
+
+typedef struct TS_ALIGNED(8) {
+  float timeconst, dampratio;  // or, when not positive, minus the stiffness and the damping
+} ts_solref;
+
+typedef struct TS_ALIGNED(4) {
+  float dmin, dmax, width, midpoint, power;
+} ts_solimp;
+
+// What a dof is to its joint, and how its velocity enters the bias acceleration.
+enum {
+  TS_DOF_TURNS = 1,  // a rotation, not a translation
+  TS_DOF_ENDS_GROUP =
+      2,  // the last of the dofs that move together: 1, or 3 of a ball or free joint
+};
+
+// A constraint that owns quads and is known at load. Contacts are the other kind.
+enum {
+  TS_SOURCE_EQUALITY,
+  TS_SOURCE_TENDON_FRICTION,
+  TS_SOURCE_TENDON_LIMIT,
+  TS_SOURCE_BALL_LIMIT
+};
+
+typedef struct TS_ALIGNED(16) {
+  int kind, id;
+  int rows;  // when active
+  int mask;  // its row of dof_mask
+} ts_source;
+
+// One term of an entry of M - h dforce/dqvel: slope[owner] * moment[a] * moment[b].
+typedef struct TS_ALIGNED(4) {
+  int owner, a, b;
+} ts_damping_term;
+
+// One term of a dof's force: force[owner] * moment[adr].
+typedef struct TS_ALIGNED(8) {
+  int owner, adr;
+} ts_moment_entry;
+
+#endif

@@ -1,0 +1,78 @@
+// A geom pair's contact parameters: its <pair>'s, or a mix of the two geoms' by MuJoCo's rules.
+#ifndef TS_MODELS_MIXING_H
+#define TS_MODELS_MIXING_H
+
+#include "models/tables.h"
+
+#define TS_MIN_FRICTION 1e-5f
+
+// m: contacts closer than this push.
+TS_FN float ts_pair_margin(const ts_tables *m, ts_pair pair) {
+  if (pair.explicit_id >= 0) return m->pair_margin[pair.explicit_id];
+  return m->geom_margin[pair.geom1] + m->geom_margin[pair.geom2];
+}
+
+// m: contacts closer than this are reported. This is the margin that the narrow phase takes.
+TS_FN float ts_pair_reach(const ts_tables *m, ts_pair pair) {
+  float gap = pair.explicit_id >= 0 ? m->pair_gap[pair.explicit_id]
+                                    : m->geom_gap[pair.geom1] + m->geom_gap[pair.geom2];
+  return ts_pair_margin(m, pair) + gap;
+}
+
+// A geom of higher priority stands in for the other as well.
+TS_FN ts_pair ts_pair_by_priority(const ts_tables *m, ts_pair pair) {
+  int order = m->geom_priority[pair.geom1] - m->geom_priority[pair.geom2];
+  if (order > 0) pair.geom2 = pair.geom1;
+  if (order < 0) pair.geom1 = pair.geom2;
+  return pair;
+}
+
+TS_FN int ts_pair_dim(const ts_tables *m, ts_pair pair) {
+  if (pair.explicit_id >= 0) return m->pair_dim[pair.explicit_id];
+  pair = ts_pair_by_priority(m, pair);
+  return ts_imax(m->geom_condim[pair.geom1], m->geom_condim[pair.geom2]);
+}
+
+// Direction 0 and 1 slide, 2 spins, 3 and 4 roll.
+TS_FN float ts_pair_friction(const ts_tables *m, ts_pair pair, int direction) {
+  if (pair.explicit_id >= 0) {
+    return ts_max(m->pair_friction[5 * pair.explicit_id + direction], TS_MIN_FRICTION);
+  }
+  pair = ts_pair_by_priority(m, pair);
+  const float *of_kind = (const float *)m->geom_friction + (direction < 2    ? 0
+                                                            : direction == 2 ? 1
+                                                                             : 2);
+  return ts_max(ts_max(of_kind[3 * (ptrdiff_t)pair.geom1], of_kind[3 * (ptrdiff_t)pair.geom2]),
+                TS_MIN_FRICTION);
+}
+
+TS_FN float ts_blend(float a, float b, float share_of_a) { return fmaf(share_of_a, a - b, b); }
+
+TS_FN void ts_pair_softness(const ts_tables *m, ts_pair pair, ts_solref *ref, ts_solimp *imp) {
+  if (pair.explicit_id >= 0) {
+    *ref = m->pair_solref[pair.explicit_id];
+    *imp = m->pair_solimp[pair.explicit_id];
+    return;
+  }
+  pair = ts_pair_by_priority(m, pair);
+  float mix1 = ts_max(m->geom_solmix[pair.geom1], 0.0f),
+        mix2 = ts_max(m->geom_solmix[pair.geom2], 0.0f);
+  float share = mix1 == mix2 ? 0.5f : mix1 / (mix1 + mix2);
+  ts_solref r1 = m->geom_solref[pair.geom1], r2 = m->geom_solref[pair.geom2];
+  bool standard = r1.timeconst > 0.0f && r2.timeconst > 0.0f;
+  ref->timeconst =
+      standard ? ts_blend(r1.timeconst, r2.timeconst, share) : ts_min(r1.timeconst, r2.timeconst);
+  ref->dampratio =
+      standard ? ts_blend(r1.dampratio, r2.dampratio, share) : ts_min(r1.dampratio, r2.dampratio);
+  ts_solimp a = m->geom_solimp[pair.geom1], b = m->geom_solimp[pair.geom2];
+  ts_solimp mixed = {ts_blend(a.dmin, b.dmin, share), ts_blend(a.dmax, b.dmax, share),
+                     ts_blend(a.width, b.width, share), ts_blend(a.midpoint, b.midpoint, share),
+                     ts_blend(a.power, b.power, share)};
+  *imp = mixed;
+}
+
+TS_FN int ts_rows_of_dim(const ts_tables *m, int dim) {
+  return dim == 1 || m->features & TS_FEATURE_CONES ? dim : 2 * (dim - 1);
+}
+
+#endif

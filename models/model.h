@@ -1,0 +1,96 @@
+// A loaded model, and the steps that build it from MuJoCo's.
+#ifndef TS_MODELS_MODEL_H
+#define TS_MODELS_MODEL_H
+
+#include <setjmp.h>
+
+#include "models/error.h"
+#include "models/tables.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define TS_MAX_DOFS (1 << 12)
+#define TS_MAX_GEOMS 65535
+#define TS_MAX_TABLES 512
+
+typedef struct {
+  size_t member;  // the offset of its pointer in ts_tables
+  void *data;
+  size_t bytes;
+} ts_table;
+
+struct ts_model {
+  ts_tables tables;
+  ts_table owned[TS_MAX_TABLES];
+  int nowned;
+  struct mjModel_ *mujoco;
+  char notes[1024], features[512];
+};
+
+// Building stops at its first error, by a jump. All memory comes from ts_new_table or ts_scratch,
+// which the model and the builder own, so nothing leaks.
+typedef struct {
+  ts_model *model;
+  ts_tables *m;
+  const struct mjModel_ *mj;
+  int wanted_nconmax, wanted_njmax;  // from the settings, or -1
+  void *scratch;                     // a list of blocks
+  ts_error *error;
+  ts_status status;
+  jmp_buf stop;
+} ts_builder;
+
+__attribute__((noreturn, format(printf, 3, 4))) void ts_stop(ts_builder *b, ts_status status,
+                                                             const char *format, ...);
+
+// Refuses one object by name: "geom 'floor' has adhesion, which is not supported".
+__attribute__((noreturn)) void ts_refuse(ts_builder *b, int object_type, int id, const char *what);
+
+void ts_note(ts_builder *b, const char *line);
+void ts_name_feature(ts_builder *b, bool used, const char *name, int feature_bits);
+bool ts_enabled(const ts_builder *b, int disable_bit);
+
+// Zeroed memory: a table of the model, or scratch that lasts until building ends.
+void *ts_new_table(ts_builder *b, size_t member, size_t count, size_t size);
+void *ts_scratch(ts_builder *b, size_t count, size_t size);
+void ts_free_scratch(ts_builder *b);
+#define TS_NEW_TABLE(b, name, count) \
+  ts_new_table(b, offsetof(ts_tables, name), (size_t)(count), sizeof *(b)->m->name)
+
+// In the order in which they run.
+void ts_apply_settings(ts_builder *b, const char *const *settings);
+void ts_check_support(ts_builder *b);
+void ts_convert(ts_builder *b);
+void ts_build_start(ts_builder *b);
+void ts_build_tree(ts_builder *b);
+void ts_build_inertia(ts_builder *b);
+void ts_build_actuators(ts_builder *b);
+void ts_build_moments(ts_builder *b);
+void ts_build_damping(ts_builder *b);
+void ts_build_sources(ts_builder *b);
+void ts_build_pairs(ts_builder *b);
+void ts_build_capacity(ts_builder *b);
+void ts_build_plan(ts_builder *b);
+
+// How two geom types (in rising order) are collided.
+typedef struct {
+  int family, parts;
+  int contacts;  // at most; 0 if the types never collide, -1 if they are not supported
+  int features;
+} ts_pair_kind;
+
+ts_pair_kind ts_pair_kind_of(int type1, int type2);
+
+// The last dof on the way from the world to this body, or -1.
+int ts_last_dof(const struct mjModel_ *mj, int body);
+
+// Where M[row][column] is, or -1 if that entry is always zero. Needs column <= row.
+int ts_inertia_address(const ts_tables *m, int row, int column);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

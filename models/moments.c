@@ -1,0 +1,73 @@
+// The sparsity of actuator_moment and ten_J: rows at prefix-sum addresses, and their transpose.
+#include <mujoco/mujoco.h>
+
+#include "models/model.h"
+
+static void flip_chain(const mjModel *mj, int body, bool *touched) {
+  for (int dof = ts_last_dof(mj, body); dof >= 0; dof = mj->dof_parentid[dof]) touched[dof] ^= true;
+}
+
+static void mark_tendon(const mjModel *mj, int tendon, bool *touched) {
+  const int *dofs = mj->ten_J_colind + mj->ten_J_rowadr[tendon];
+  for (int i = 0; i < mj->ten_J_rownnz[tendon]; i++) touched[dofs[i]] = true;
+}
+
+static void mark_actuator(ts_builder *b, int u, bool *touched) {
+  const mjModel *mj = b->mj;
+  const int *id = mj->actuator_trnid + 2 * (ptrdiff_t)u;
+  int type = mj->actuator_trntype[u];
+  if (type == mjTRN_TENDON) {
+    mark_tendon(mj, id[0], touched);
+  } else if (type == mjTRN_SITE) {  // dofs that move both sites alike are left out
+    flip_chain(mj, mj->site_bodyid[id[0]], touched);
+    if (id[1] >= 0) flip_chain(mj, mj->site_bodyid[id[1]], touched);
+    ts_name_feature(b, true, "site transmissions", TS_FEATURE_MECHANISMS);
+  } else {
+    for (int dof = 0; dof < mj->nv; dof++) touched[dof] = mj->dof_jntid[dof] == id[0];
+    ts_name_feature(b, mj->jnt_type[id[0]] <= mjJNT_BALL, "actuators on ball or free joints",
+                    TS_FEATURE_MECHANISMS);
+  }
+}
+
+// Counts the row's dofs, and lists them if `dofs` is not NULL.
+static int list_row(ts_builder *b, int row, bool *touched, int *dofs) {
+  memset(touched, 0, (size_t)b->m->nv);
+  if (row < b->m->nout) {
+    mark_actuator(b, row, touched);
+  } else {
+    mark_tendon(b->mj, row - b->m->nout, touched);
+  }
+  int count = 0;
+  for (int dof = 0; dof < b->m->nv; dof++) {
+    if (touched[dof] && dofs) dofs[count] = dof;
+    count += touched[dof];
+  }
+  return count;
+}
+
+static void build_transpose(ts_builder *b) {
+  const ts_tables *m = b->m;
+  int *adr = TS_NEW_TABLE(b, dof_moment_adr, 2 * m->nv + 1);
+  int *filled = ts_scratch(b, 2 * (size_t)m->nv, sizeof *filled);
+  ts_moment_entry *entries = TS_NEW_TABLE(b, dof_moment, m->nmoment);
+  for (int e = 0; e < m->nmoment; e++)
+    adr[2 * m->moment_dof[e] + (e >= m->moment_adr[m->nout]) + 1]++;
+  for (int list = 0; list < 2 * m->nv; list++) adr[list + 1] += adr[list];
+  for (int row = 0; row < m->nout + m->ntendon; row++) {
+    for (int e = m->moment_adr[row]; e < m->moment_adr[row + 1]; e++) {
+      int list = 2 * m->moment_dof[e] + (row >= m->nout);
+      entries[adr[list] + filled[list]++] = (ts_moment_entry){row, e};
+    }
+  }
+}
+
+void ts_build_moments(ts_builder *b) {
+  ts_tables *m = b->m;
+  int rows = m->nout + m->ntendon, *adr = TS_NEW_TABLE(b, moment_adr, rows + 1);
+  bool *touched = ts_scratch(b, (size_t)m->nv, sizeof *touched);
+  for (int row = 0; row < rows; row++) adr[row + 1] = adr[row] + list_row(b, row, touched, NULL);
+  m->nmoment = adr[rows];
+  int *dofs = TS_NEW_TABLE(b, moment_dof, m->nmoment);
+  for (int row = 0; row < rows; row++) list_row(b, row, touched, dofs + adr[row]);
+  build_transpose(b);
+}

@@ -1,0 +1,52 @@
+// Laying out a world's working arrays, so that those whose lifetimes do not meet share memory.
+#include "models/model.h"
+
+typedef struct {
+  int *offset;
+  int words, first, last;
+  bool placed;
+} array;
+
+static bool meet(const array *a, const array *b) {
+  return a->first <= b->last && b->first <= a->last;
+}
+
+// The lowest place clear of every placed array that is alive at the same time.
+static void place(array *arrays, int count, array *a) {
+  *a->offset = 0;
+  for (int i = 0; i < count; i++) {
+    const array *other = &arrays[i];
+    if (!other->placed || !meet(a, other)) continue;
+    int end = *other->offset + other->words;
+    if (*a->offset < end && *other->offset < *a->offset + a->words) {
+      *a->offset = end;
+      i = -1;
+    }
+  }
+  a->placed = true;
+}
+
+static int end_of_arrays_from(const array *arrays, int count, int first, int last) {
+  int end = 0;
+  for (const array *a = arrays; a < arrays + count; a++) {
+    if (a->first <= last && first <= a->last) end = ts_imax(end, *a->offset + a->words);
+  }
+  return end;
+}
+
+void ts_build_plan(ts_builder *b) {
+  ts_tables *m = b->m;
+#define ARRAY(type, name, count, first, last)                                                    \
+  {&m->plan.name, ts_pad4((int)(sizeof(type) / 4) * (count)), TS_STAGE_##first, TS_STAGE_##last, \
+   false},
+  array arrays[] = {TS_LOCALS(ARRAY)};
+  int count = (int)(sizeof arrays / sizeof *arrays);
+  for (int last = TS_NSTAGE - 1; last >= 0; last--) {  // the longest lived lie lowest
+    for (int i = 0; i < count; i++) {
+      if (arrays[i].last == last) place(arrays, count, &arrays[i]);
+    }
+  }
+  m->plan.fixed_words = end_of_arrays_from(arrays, count, TS_STAGE_POSE, TS_STAGE_INTEGRATE);
+  m->plan.collide = end_of_arrays_from(arrays, count, TS_STAGE_COLLIDE, TS_STAGE_COLLIDE);
+  m->plan.pool = end_of_arrays_from(arrays, count, TS_STAGE_ROWS, TS_STAGE_INTEGRATE);
+}

@@ -1,0 +1,59 @@
+// The memory plan: where a world's working arrays lie in its fast memory.
+// Arrays whose lifetimes do not meet share memory. What they leave is the pool, which holds a
+// step's constraint rows and Hessian whenever those fit.
+#ifndef TS_MODELS_PLAN_H
+#define TS_MODELS_PLAN_H
+
+#include "models/kinds.h"
+
+// clang-format off
+#define TS_STAGES(X) X(POSE) X(FORCES) X(COLLIDE) X(ROWS) X(SOLVE) X(SENSE) X(INTEGRATE)
+
+// Type, name, count (of the tables `m`), first stage, last stage.
+#define TS_LOCALS(X) \
+  X(float,      qpos,          m->nq,        POSE,   INTEGRATE) \
+  X(float,      qvel,          m->nv,        POSE,   INTEGRATE) \
+  X(float,      qacc,          m->nv,        POSE,   INTEGRATE) \
+  X(ts_spatial, cdof,          m->nv,        POSE,   INTEGRATE) \
+  X(float,      M,             m->nM,        FORCES, INTEGRATE) \
+  X(float,      qfrc_smooth,   m->nv,        FORCES, SOLVE) \
+  X(float,      qacc_smooth,   m->nv,        SOLVE,  SOLVE) \
+  X(float,      qacc_taken,    m->nv,        SENSE,  INTEGRATE) /* after implicit damping */ \
+  X(float,      moment,        m->nmoment,   FORCES, INTEGRATE) /* see moment_adr */ \
+  X(float,      moment_slope,  m->nout + m->ntendon, FORCES, INTEGRATE) /* dforce/dvelocity */ \
+  X(int,        unit_adr,      m->nv + 1,    ROWS,   SENSE) /* see ts_problem */ \
+  X(ts_vec4,    geom_ball,     m->ngeom,     POSE,   COLLIDE) /* centre, and geom_reach */ \
+  X(ts_quat,    geom_xquat,    m->ngeom,     POSE,   COLLIDE) \
+  X(ts_vec3,    xpos,          m->nbody,     POSE,   FORCES) \
+  X(ts_quat,    xquat,         m->nbody,     POSE,   FORCES) \
+  X(ts_vec4,    mass_point,    m->nbody,     POSE,   FORCES) /* xipos, and the mass */ \
+  X(ts_vec3,    subtree_com,   m->nbody,     POSE,   FORCES) \
+  X(ts_spatial, joint_vel,     m->nbody,     FORCES, FORCES) /* a body's own dofs' share of cvel */ \
+  X(ts_spatial, joint_acc,     m->nbody,     FORCES, FORCES) /* and of the bias acceleration */ \
+  X(ts_spatial, cvel,          m->nbody,     FORCES, FORCES) \
+  X(ts_vec4,    body_load,     4 * m->nbody, FORCES, FORCES) /* ts_load */ \
+  X(ts_vec4,    subtree_load,  4 * m->nbody, FORCES, FORCES) \
+  X(ts_spatial, dof_momentum,  m->nv,        FORCES, FORCES) /* of its subtree, at unit speed */ \
+  X(float,      moment_force,  m->nout + m->ntendon, FORCES, FORCES)
+// clang-format on
+
+#define TS_DECLARE_STAGE(name) TS_STAGE_##name,
+enum { TS_STAGES(TS_DECLARE_STAGE) TS_NSTAGE };
+
+// The collision stage's own scratch, in words for each warp of the team.
+#define TS_NEAR_WORDS 96
+
+#define TS_DECLARE_OFFSET(type, name, count, first, last) int name;
+
+// Everything is in 4-byte words, and a multiple of 4.
+typedef struct {
+  TS_LOCALS(TS_DECLARE_OFFSET)
+  int fixed_words;         // the end of the last array
+  int collide;             // where the collision stage's scratch begins
+  int collide_warp_words;  // each warp's share of it, beyond TS_NEAR_WORDS
+  int pool;                // where the pool begins
+  int usual_pool_words;    // what the pool should hold for most steps to stay out of the slab
+  int slab_words;          // what it must hold at the capacities
+} ts_plan;
+
+#endif

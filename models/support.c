@@ -1,0 +1,96 @@
+// The list of what is simulated. Whatever is not on it is refused, by name.
+#include <mujoco/mujoco.h>
+
+#include "models/model.h"
+
+#define BIT(value) (1ULL << (value))
+
+static const uint64_t integrators = BIT(mjINT_EULER) | BIT(mjINT_IMPLICITFAST);
+static const uint64_t equalities = 0;
+static const uint64_t transmissions = BIT(mjTRN_JOINT) | BIT(mjTRN_JOINTINPARENT) | BIT(mjTRN_SITE);
+static const uint64_t dynamics = BIT(mjDYN_NONE);
+static const uint64_t gains = BIT(mjGAIN_FIXED) | BIT(mjGAIN_AFFINE);
+static const uint64_t biases = BIT(mjBIAS_NONE) | BIT(mjBIAS_AFFINE);
+
+// These two change nothing that a step computes.
+static const int enable_flags = mjENBL_FWDINV | mjENBL_INVDISCRETE;
+
+static bool listed(uint64_t list, int value) {
+  return value >= 0 && value < 64 && (list & BIT(value));
+}
+
+static bool any(const mjtNum *values, ptrdiff_t index, int width) {
+  return !mju_isZero(values + index * width, width);
+}
+
+static void refuse_unless(ts_builder *b, bool supported, const char *what) {
+  if (!supported) ts_stop(b, TS_UNSUPPORTED, "the model uses %s, which is not supported", what);
+}
+
+static void check_limit(ts_builder *b, mjtSize count, int limit, const char *what) {
+  if (count <= limit) return;
+  ts_stop(b, TS_UNSUPPORTED, "the model has %lld %s; the limit is %d", (long long)count, what,
+          limit);
+}
+
+static void check_options(ts_builder *b) {
+  const mjOption *opt = &b->mj->opt;
+  if (!((float)opt->timestep > 0)) ts_stop(b, TS_BAD_INPUT, "timestep must be positive");
+  if (!((float)opt->impratio > 0)) ts_stop(b, TS_BAD_INPUT, "impratio must be positive");
+  refuse_unless(b, listed(integrators, opt->integrator),
+                opt->integrator == mjINT_RK4 ? "the RK4 integrator" : "the implicit integrator");
+  refuse_unless(b, opt->density == 0, "fluid forces (option density)");
+  refuse_unless(b, opt->viscosity == 0, "fluid forces (option viscosity)");
+  refuse_unless(b, opt->noslip_iterations == 0, "the noslip pass (option noslip_iterations)");
+  for (int i = 0; i < mjNENABLE; i++) {
+    if (!(opt->enableflags & ~enable_flags & 1 << i)) continue;
+    ts_stop(b, TS_UNSUPPORTED, "the model enables the flag %s, which is not supported",
+            mjENABLESTRING[i]);
+  }
+  if (opt->solver == mjSOL_PGS) ts_note(b, "PGS is solved with Newton, which has the same optimum");
+  if (opt->solver == mjSOL_CG) ts_note(b, "CG is solved with Newton, which has the same optimum");
+}
+
+static void check_contacts(ts_builder *b) {
+  const mjModel *mj = b->mj;
+  for (int g = 0; g < mj->ngeom; g++) {
+    if (mj->geom_type[g] == mjGEOM_SDF) ts_refuse(b, mjOBJ_GEOM, g, "is an SDF");
+    if (any(mj->geom_surfacevel, g, 6)) ts_refuse(b, mjOBJ_GEOM, g, "has surfacevel");
+    if (any(mj->geom_adhesion, g, 1)) ts_refuse(b, mjOBJ_GEOM, g, "has adhesion");
+  }
+  for (int p = 0; p < mj->npair; p++) {
+    if (any(mj->pair_adhesion, p, 1)) ts_refuse(b, mjOBJ_PAIR, p, "has adhesion");
+  }
+}
+
+static void check_actuator(ts_builder *b, int u) {
+  const mjModel *mj = b->mj;
+  const char *what = NULL;
+  if (!listed(transmissions, mj->actuator_trntype[u])) what = "has a kind of transmission";
+  if (!listed(dynamics, mj->actuator_dyntype[u])) what = "has activation dynamics (dyntype)";
+  if (!listed(gains, mj->actuator_gaintype[u])) what = "has a gaintype beyond fixed and affine";
+  if (!listed(biases, mj->actuator_biastype[u])) what = "has a biastype beyond none and affine";
+  if (mj->actuator_historyadr[u] >= 0) what = "has a delay or a history";
+  if (any(mj->actuator_armature, u, 1)) what = "has armature";
+  if (any(mj->actuator_damping, u, 1) || any(mj->actuator_dampingpoly, u, mjNPOLY)) {
+    what = "has damping";
+  }
+  if (what) ts_refuse(b, mjOBJ_ACTUATOR, u, what);
+}
+
+void ts_check_support(ts_builder *b) {
+  const mjModel *mj = b->mj;
+  check_limit(b, mj->nv, TS_MAX_DOFS, "dofs");
+  check_limit(b, mj->ngeom, TS_MAX_GEOMS, "geoms");
+  check_limit(b, mj->npair, INT16_MAX, "explicit pairs");
+  refuse_unless(b, mj->nflex == 0, "flexes");
+  refuse_unless(b, mj->nplugin == 0, "plugins");
+  refuse_unless(b, mj->ntendon == 0, "tendons");
+  refuse_unless(b, mj->nsensor == 0, "sensors");
+  check_options(b);
+  check_contacts(b);
+  for (int e = 0; e < mj->neq; e++) {
+    if (!listed(equalities, mj->eq_type[e])) ts_refuse(b, mjOBJ_EQUALITY, e, "is of a type");
+  }
+  for (int u = 0; u < mj->nactuator; u++) check_actuator(b, u);
+}

@@ -1,0 +1,175 @@
+// A model as the step reads it: sizes, options, flat tables and the memory plan.
+// Conversion, upload and freeing all expand the lists here, so a new table is one new row.
+#ifndef TS_MODELS_TABLES_H
+#define TS_MODELS_TABLES_H
+
+#include "models/kinds.h"
+#include "models/plan.h"
+
+// clang-format off
+
+// Sizes that are mjModel's.
+#define TS_COPIED_SIZES(X) \
+  X(nq) X(nv) X(nu) X(na) X(nactuator) X(nout) X(nbody) X(njnt) X(ngeom) X(nsite) X(nmocap) \
+  X(npair) X(neq) X(ntendon) X(nsensor) X(nsensordata) X(nC)
+
+#define TS_BUILT_SIZES(X) \
+  X(nM)          /* entries of M: each dof with itself and its ancestors */ \
+  X(ntile)       /* tiles of dofs */ \
+  X(nlevel)      /* depth of the body tree, without the world */ \
+  X(ncandidate)  /* geom pairs that may collide, with their parts */ \
+  X(nmoment)     /* entries of actuator_moment and then ten_J */ \
+  X(nsource)     /* constraints with quads, other than contacts */ \
+  X(ndamped)     /* entries of M that an actuator or tendon damps */ \
+  X(nspinner)    /* free bodies whose gyroscopic force is implicit */ \
+  X(nconmax)     /* contacts a world can hold */ \
+  X(njmax)       /* constraint rows a world can hold */
+
+// Tables that are mjModel's, in float32 or int: type, name, count.
+#define TS_COPIED_TABLES(X) \
+  X(float,     qpos0,             nq) \
+  X(float,     qpos_spring,       nq) \
+  X(int,       body_parentid,     nbody) \
+  X(int,       body_rootid,       nbody) \
+  X(int,       body_mocapid,      nbody) \
+  X(int,       body_jntnum,       nbody) \
+  X(int,       body_jntadr,       nbody) \
+  X(int,       body_dofnum,       nbody) \
+  X(int,       body_dofadr,       nbody) \
+  X(ts_vec3,   body_pos,          nbody) \
+  X(ts_quat,   body_quat,         nbody) \
+  X(ts_vec3,   body_ipos,         nbody) \
+  X(ts_quat,   body_iquat,        nbody) \
+  X(float,     body_mass,         nbody) \
+  X(ts_vec3,   body_inertia,      nbody) \
+  X(ts_vec2,   body_invweight0,   nbody) \
+  X(float,     body_gravcomp,     nbody) \
+  X(int,       jnt_type,          njnt) \
+  X(int,       jnt_qposadr,       njnt) \
+  X(int,       jnt_dofadr,        njnt) \
+  X(int,       jnt_bodyid,        njnt) \
+  X(int,       jnt_actfrclimited, njnt) \
+  X(int,       jnt_actgravcomp,   njnt) \
+  X(ts_solref, jnt_solref,        njnt) \
+  X(ts_solimp, jnt_solimp,        njnt) \
+  X(ts_vec3,   jnt_pos,           njnt) \
+  X(ts_vec3,   jnt_axis,          njnt) \
+  X(float,     jnt_stiffness,     njnt) \
+  X(ts_vec2,   jnt_stiffnesspoly, njnt) \
+  X(ts_vec2,   jnt_range,         njnt) \
+  X(ts_vec2,   jnt_actfrcrange,   njnt) \
+  X(float,     jnt_margin,        njnt) \
+  X(int,       dof_bodyid,        nv) \
+  X(int,       dof_jntid,         nv) \
+  X(ts_solref, dof_solref,        nv) \
+  X(ts_solimp, dof_solimp,        nv) \
+  X(float,     dof_frictionloss,  nv) \
+  X(float,     dof_armature,      nv) \
+  X(float,     dof_damping,       nv) \
+  X(ts_vec2,   dof_dampingpoly,   nv) \
+  X(float,     dof_invweight0,    nv) \
+  X(int,       geom_type,         ngeom) \
+  X(int,       geom_condim,       ngeom) \
+  X(int,       geom_bodyid,       ngeom) \
+  X(int,       geom_dataid,       ngeom) \
+  X(int,       geom_priority,     ngeom) \
+  X(float,     geom_solmix,       ngeom) \
+  X(ts_solref, geom_solref,       ngeom) \
+  X(ts_solimp, geom_solimp,       ngeom) \
+  X(ts_vec3,   geom_size,         ngeom) \
+  X(ts_vec3,   geom_pos,          ngeom) \
+  X(ts_quat,   geom_quat,         ngeom) \
+  X(ts_vec3,   geom_friction,     ngeom) \
+  X(float,     geom_margin,       ngeom) \
+  X(float,     geom_gap,          ngeom) \
+  X(int,       site_bodyid,       nsite) \
+  X(ts_vec3,   site_pos,          nsite) \
+  X(ts_quat,   site_quat,         nsite) \
+  X(int,       pair_dim,          npair) \
+  X(ts_solref, pair_solref,       npair) \
+  X(ts_solref, pair_solreffriction, npair) \
+  X(ts_solimp, pair_solimp,       npair) \
+  X(float,     pair_margin,       npair) \
+  X(float,     pair_gap,          npair) \
+  X(float,     pair_friction,     npair * 5) \
+  X(int,       actuator_trntype,  nactuator) \
+  X(int,       actuator_trnid,    nactuator * 2) \
+  X(float,     actuator_gear,     nout * 6)
+
+// Tables worked out at load: type, name.
+#define TS_BUILT_TABLES(X) \
+  X(float,    start_qpos) /* the state and inputs that a reset restores */ \
+  X(float,    start_qvel) \
+  X(float,    start_act) \
+  X(float,    start_ctrl) \
+  X(float,    start_mocap_pos) \
+  X(float,    start_mocap_quat) \
+  X(uint8_t,  start_eq_active) \
+  X(int,      level_adr)     /* [nlevel + 1] into level_body */ \
+  X(int,      level_body)    /* bodies by depth */ \
+  X(int,      body_end)      /* a body's subtree is the bodies from it up to this one */ \
+  X(int,      dof_role)      /* TS_DOF_* */ \
+  X(int,      dof_limit_qposadr) /* of a limited hinge or slide, else -1 */ \
+  X(uint32_t, M_entry)       /* row << 16 | column; by row, in rising column */ \
+  X(int,      M_diagonal)    /* [nv] */ \
+  X(int,      M_export)      /* [nC] where each of MuJoCo's entries is in ours */ \
+  X(int,      M_tile_adr)    /* see ts_inertia for this and the next two */ \
+  X(int,      M_across_num) \
+  X(uint32_t, M_across) \
+  X(ts_span,  tile_span) \
+  X(int,      tile_pattern)  /* M's */ \
+  X(uint32_t, dof_mask)      /* [nbody + nsource][ntile]: the dofs that move each, or that it has */ \
+  X(ts_source, source) \
+  X(ts_pair,  candidate)     /* by family, then by geom index */ \
+  X(float,    geom_reach)    /* m: bounding radius plus widest margin and gap; negated for a plane */ \
+  X(ts_vec2,  ctrl_clamp)    /* [nu] as the step applies it: infinite where it does not */ \
+  X(ts_vec2,  ctrl_range)    /* [nu] for random controls: infinite where unlimited */ \
+  X(ts_vec2,  force_clamp)   /* [nactuator] */ \
+  X(ts_vec3,  actuator_gain) /* constant, per length, per velocity; zero when disabled */ \
+  X(ts_vec3,  actuator_bias) \
+  X(float,    actuator_period) /* of a servo whose length is an angle that wraps, else 0 */ \
+  X(int,      moment_adr)    /* [nout + ntendon + 1]: actuators' rows, then tendons' */ \
+  X(int,      moment_dof)    /* [nmoment], rising within a row */ \
+  X(int,      dof_moment_adr) /* [2 nv + 1] into dof_moment: each dof's actuators, then tendons */ \
+  X(ts_moment_entry, dof_moment) \
+  X(int,      damped_entry)  /* [ndamped] into M */ \
+  X(int,      damped_adr)    /* [ndamped + 1] into damped_term */ \
+  X(ts_damping_term, damped_term) \
+  X(int,      spinner_body)
+
+// clang-format on
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names being declared
+#define TS_DECLARE_SIZE(name) int name;
+#define TS_DECLARE_COPIED(type, name, count) const type *name;
+#define TS_DECLARE_BUILT(type, name) const type *name;
+// NOLINTEND(bugprone-macro-parentheses)
+
+// MuJoCo's disable flags are applied at load, to the tables or to these.
+typedef struct {
+  double clock_step;  // s; the clock adds this in double precision, so it does not drift
+  double start_time;
+  float timestep;
+  ts_vec3 gravity;
+  float impratio;
+  float tolerance;        // in the cost's own units
+  float least_timeconst;  // s, of a solref
+  int iterations, ls_iterations;
+  bool warmstart, passive, springs, dampers, gravcomp, actuation, unit_rows;
+  bool implicit_damping;  // the integrator solves with M - h dforce/dqvel
+} ts_options;
+
+typedef struct {
+  TS_COPIED_SIZES(TS_DECLARE_SIZE)
+  TS_BUILT_SIZES(TS_DECLARE_SIZE)
+  int features;
+  int family_adr[TS_NFAMILY + 1];  // into candidate
+  int most_fixed_rows;             // the rows of all constraints but contacts, were all active
+  int most_contact_rows;           // of any one contact
+  ts_options opt;
+  ts_plan plan;
+  TS_COPIED_TABLES(TS_DECLARE_COPIED)
+  TS_BUILT_TABLES(TS_DECLARE_BUILT)
+} ts_tables;
+
+#endif

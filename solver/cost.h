@@ -1,0 +1,120 @@
+// The constraint cost, with its first and second derivatives, row by row and cone by cone.
+//
+// For a cone with normal residual x, tangent residual of length t and direction u, and slope mu:
+//   apart    x >= mu t      no cost
+//   stuck    mu x <= -t     D (x^2 + t^2) / 2
+//   sliding  otherwise      S (x - mu t)^2 / 2, with S = D / (1 + mu^2)
+// Its force is (normal, -tangent * residual). When sliding, its Hessian is
+// S g g' + tangent (I - u u') with g = (1, -mu u) and I over the tangent rows.
+#ifndef TS_SOLVER_COST_H
+#define TS_SOLVER_COST_H
+
+#include "solver/problem.h"
+
+TS_FN float ts_row_force(ts_row row, float residual) {
+  return ts_clamp(-row.D * residual, row.low, row.high);
+}
+
+TS_FN float ts_row_weight(ts_row row, float force) {
+  return row.low < force && force < row.high ? row.D : 0.0f;
+}
+
+TS_FN bool ts_in_cone(const ts_problem *p, ts_row row) { return p->cones && row.high < 0.0f; }
+
+// The rows to visit from this one on: up to 6 from a cone's normal, none from its tangents.
+TS_FN int ts_cone_rows(ts_row row) {
+  return row.high == TS_CONE_TANGENT ? 0 : row.high == TS_CONE_OF_ONE_QUAD ? 4 : 6;
+}
+
+typedef struct {
+  float normal;   // force
+  float tangent;  // stiffness across the normal: 0 when apart, D when stuck
+  float sliding;  // S when sliding, else 0
+  float x, t;
+} ts_cone;
+
+// The cone that begins at row r, with its residuals moved by alpha * slope.
+TS_FN ts_cone ts_cone_at(const ts_problem *p, int r, float alpha) {
+  ts_row head = p->row[r];
+  float mu = head.low, squares = 0.0f;
+  TS_ROLLED
+  for (int j = r + 1; j < r + ts_cone_rows(head); j++) {
+    float x = fmaf(alpha, p->slope[j], p->row[j].residual);
+    squares = fmaf(x, x, squares);
+  }
+  ts_cone cone = {0.0f, 0.0f, 0.0f, fmaf(alpha, p->slope[r], head.residual), sqrtf(squares)};
+  float gap = fmaf(-mu, cone.t, cone.x);
+  if (gap >= 0.0f) return cone;
+  if (fmaf(mu, cone.x, cone.t) <= 0.0f) {  // holds at the tip, so t > 0 below
+    cone.normal = -head.D * cone.x;
+    cone.tangent = head.D;
+    return cone;
+  }
+  cone.sliding = head.D / fmaf(mu, mu, 1.0f);
+  cone.normal = -cone.sliding * gap;
+  cone.tangent = cone.normal * mu / cone.t;
+  return cone;
+}
+
+// The cost of row r (of its whole cone, from the normal's row), moved by alpha * slope.
+TS_FN float ts_row_cost(const ts_problem *p, int r, float alpha) {
+  ts_row row = p->row[r];
+  if (ts_in_cone(p, row)) {
+    if (!ts_cone_rows(row)) return 0.0f;
+    ts_cone cone = ts_cone_at(p, r, alpha);
+    return 0.5f * fmaf(cone.tangent * cone.t, cone.t, -cone.normal * cone.x);
+  }
+  float x = fmaf(alpha, p->slope[r], row.residual), force = ts_row_force(row, x);
+  return force == 0.0f ? 0.0f : -force * (x + 0.5f * force / row.D);
+}
+
+// Moves a cone and sets its forces and weights. It leaves S and u in `slope` for the Hessian.
+// Returns whether the factor's share of this cone is out of date.
+TS_FN bool ts_cone_move(const ts_problem *p, int r, float alpha) {
+  ts_cone cone = ts_cone_at(p, r, alpha);
+  float normal_weight = cone.sliding > 0.0f ? 0.0f : cone.tangent;
+  bool stale =
+      cone.sliding > 0.0f || p->weight[r] != normal_weight || p->weight[r + 1] != cone.tangent;
+  float inverse_t = cone.sliding > 0.0f ? 1.0f / cone.t : 0.0f;
+  TS_ROLLED
+  for (int j = r + 1; j < r + ts_cone_rows(p->row[r]); j++) {
+    float x = fmaf(alpha, p->slope[j], p->row[j].residual);
+    p->row[j].residual = x;
+    p->force[j] = -cone.tangent * x;
+    p->weight[j] = cone.tangent;
+    p->slope[j] = x * inverse_t;
+  }
+  p->row[r].residual = cone.x;
+  p->force[r] = cone.normal;
+  p->weight[r] = normal_weight;
+  p->slope[r] = cone.sliding;
+  return stale;
+}
+
+// Moves every residual by alpha * slope, and sets the forces and weights. Returns how many rows
+// changed weight; the first TS_MAX_UPDATES are listed in `changed`. A cone counts as too many.
+TS_FN int ts_move_rows(const ts_problem *p, float alpha) {
+  int changes = 0, stale_cones = 0;
+  TS_SCAN (r, p->nrow) {
+    bool changed = false;
+    if (r < p->nrow && !ts_in_cone(p, p->row[r])) {
+      ts_row row = p->row[r];
+      float x = fmaf(alpha, p->slope[r], row.residual);
+      float force = ts_row_force(row, x), weight = ts_row_weight(row, force);
+      changed = weight != p->weight[r];
+      p->row[r].residual = x;
+      p->force[r] = force;
+      p->weight[r] = weight;
+    }
+    int place = ts_claim_one(&changes, changed);
+    if (changed && place < TS_MAX_UPDATES) p->changed[place] = r;
+  }
+  if (!p->cones) return changes;
+  TS_SCAN (q, p->nquad) {
+    bool head = q < p->nquad && p->row[4 * (ptrdiff_t)q].high < TS_CONE_TANGENT;
+    ts_claim_one(&stale_cones, head && ts_cone_move(p, 4 * q, alpha));
+  }
+  return stale_cones ? changes + TS_MAX_UPDATES + 1 : changes;
+}
+
+#endif

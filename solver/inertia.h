@@ -1,0 +1,33 @@
+// The sparse inertia matrix M, as the solver uses it: products, and loading it into tiles.
+#ifndef TS_SOLVER_INERTIA_H
+#define TS_SOLVER_INERTIA_H
+
+#include "linalg/cholesky.h"
+
+// An entry of `across` holds an address in M above this many bits of column.
+#define TS_COLUMN_BITS 12
+
+typedef struct {
+  int nv, nM;
+  const float *M;          // the lower triangle's entries that can be non-zero
+  const int *tile_adr;     // for each of those, its place in the tiles
+  const int *across_num;   // for each row, its entries on both sides of the diagonal
+  const uint32_t *across;  // the k-th of row i is at k * nv + i
+} ts_inertia;
+
+// (M x)[i], summed in rising column.
+TS_FN float ts_inertia_row_dot(const ts_inertia *inertia, int i, const float *x) {
+  const uint32_t *entry = inertia->across + i;
+  float sum = 0.0f;
+  for (int left = inertia->across_num[i]; left > 0; left--, entry += inertia->nv) {
+    sum = fmaf(inertia->M[*entry >> TS_COLUMN_BITS], x[*entry & ((1U << TS_COLUMN_BITS) - 1)], sum);
+  }
+  return sum;
+}
+
+TS_FN void ts_inertia_to_tiles(const ts_inertia *inertia, const ts_tiled *tiles) {
+  ts_tiled_clear(tiles);
+  TS_FOR (e, inertia->nM) tiles->data[inertia->tile_adr[e]] = inertia->M[e];
+}
+
+#endif

@@ -1,0 +1,116 @@
+// Newton's method on the constraint problem.
+#ifndef TS_SOLVER_NEWTON_H
+#define TS_SOLVER_NEWTON_H
+
+#include "solver/hessian.h"
+#include "solver/linesearch.h"
+
+typedef struct {
+  int iterations, updates, factors;  // line searches, rank-1 updates, factorizations of H
+} ts_effort;
+
+TS_FN float ts_team_dot(const float *a, const float *b, int n) {
+  ts_sum sum = ts_sum_zero();
+  TS_REDUCE (i, n) ts_sum_add(&sum, i, a[i], b[i]);
+  return ts_sum_total(&sum);
+}
+
+// x = inverse(M) x, leaving M's factor in H's place.
+TS_FN void ts_solve_inertia(const ts_problem *p, float *x) {
+  ts_tiled tiles = p->H;
+  tiles.pattern = p->inertia_pattern;
+  ts_inertia_to_tiles(&p->inertia, &tiles);
+  ts_cholesky_factor_solve(&tiles, x, p->scratch);
+}
+
+// Sets the residuals at qacc_smooth, and the way from there to the warm start as the search
+// direction. Returns 1 if the warm start costs less, else 0.
+TS_FN float ts_choose_start(const ts_problem *p) {
+  int nv = p->inertia.nv;
+  ts_jacobian_apply(p, p->qacc_smooth, p->slope);
+  TS_FOR (r, p->nrow) {
+    p->row[r].residual += p->slope[r];
+    p->force[r] = p->weight[r] = 0.0f;
+  }
+  TS_FOR (i, nv) p->search[i] = p->warmstart ? p->qacc[i] - p->qacc_smooth[i] : 0.0f;
+  ts_jacobian_apply(p, p->search, p->slope);
+  TS_FOR (i, nv) p->scratch[i] = ts_inertia_row_dot(&p->inertia, i, p->search);
+  ts_sum change = ts_sum_zero();
+  TS_REDUCE (i, nv) ts_sum_add(&change, i, 0.5f * p->search[i], p->scratch[i]);
+  TS_REDUCE (r, p->nrow) ts_sum_add(&change, r, ts_row_cost(p, r, 1.0f) - ts_row_cost(p, r, 0), 1);
+  return ts_sum_total(&change) < 0.0f ? 1.0f : 0.0f;
+}
+
+// Steps alpha along `search`, whose product with M is in `scratch`, and finds the new gradient.
+// Returns the number of rows that changed state.
+TS_FN int ts_advance(const ts_problem *p, float alpha) {
+  ts_barrier();
+  TS_FOR (i, p->inertia.nv) {
+    p->qacc[i] = fmaf(alpha, p->search[i], p->qacc[i]);
+    p->smooth_gradient[i] = fmaf(alpha, p->scratch[i], p->smooth_gradient[i]);
+  }
+  int changes = ts_move_rows(p, alpha);
+  ts_gather_gradient(p);
+  return changes;
+}
+
+// search = -inverse(H) gradient
+TS_FN void ts_newton_direction(const ts_problem *p, int changes, ts_effort *effort) {
+  TS_FOR (i, p->inertia.nv) p->search[i] = -p->gradient[i];
+  if (ts_hessian_update(p, changes)) {
+    effort->updates += changes;
+    ts_cholesky_eliminate(&p->H, p->search);
+  } else {
+    effort->factors++;
+    ts_hessian_assemble(p);
+    ts_cholesky_factor(&p->H, p->search, p->scratch);
+  }
+  ts_cholesky_substitute(&p->H, p->search);
+}
+
+// Finds qacc_smooth, qacc and the rows' forces. J' force is then smooth_gradient - gradient.
+// Every stopping test is written so that a NaN stops the loop.
+TS_FN ts_effort ts_solve_newton(const ts_problem *p) {
+  int nv = p->inertia.nv;
+  ts_effort effort = {0, 0, 0};
+  TS_FOR (i, nv) p->qacc_smooth[i] = p->qfrc_smooth[i];
+  ts_solve_inertia(p, p->qacc_smooth);
+  float alpha = p->nrow ? ts_choose_start(p) : 0.0f;
+  TS_FOR (i, nv) {
+    p->qacc[i] = p->qacc_smooth[i];
+    p->smooth_gradient[i] = p->gradient[i] = 0.0f;
+  }
+  if (p->nrow == 0) return effort;
+
+  // M's factor is H's with no row active, unless H has more tiles.
+  bool coupled =
+      p->H.ntile > 1 && ts_tiled_words(&p->H) > p->inertia_pattern[ts_pattern_size(p->H.ntile) - 1];
+  float descent = INFINITY, first_descent = 0.0f;  // -gradient' search: twice the predicted gain
+  for (;;) {
+    int changes = ts_advance(p, alpha);
+    bool started = effort.iterations > 0;
+    // By convexity, the last step lowered the cost by at most alpha * descent.
+    if (effort.iterations >= p->iterations || (started && !(alpha * descent > p->tolerance))) break;
+    if (!(ts_team_dot(p->gradient, p->gradient, nv) > p->tolerance * p->tolerance)) break;
+
+    ts_newton_direction(p, coupled && !started ? TS_MAX_UPDATES + 1 : changes, &effort);
+    float before = descent;
+    descent = -ts_team_dot(p->gradient, p->search, nv);
+    if (!started) first_descent = descent;
+    bool only_rounding = descent > 0.5f * before && descent < 1e-10f * first_descent;
+    if (!(descent > 0.0f) || only_rounding) break;
+    if (started && 0.5f * descent < p->tolerance) {  // too small to search along, but free to take
+      TS_FOR (i, nv) p->qacc[i] += p->search[i];
+      break;
+    }
+
+    ts_jacobian_apply(p, p->search, p->slope);
+    TS_FOR (i, nv) p->scratch[i] = ts_inertia_row_dot(&p->inertia, i, p->search);
+    alpha = ts_line_search(p, -descent, ts_team_dot(p->search, p->scratch, nv));
+    effort.iterations++;
+  }
+  ts_barrier();
+  return effort;
+}
+
+#endif

@@ -1,0 +1,85 @@
+// The problem that the solver is given: minimise over qacc
+//
+//   qacc' M qacc / 2 - qfrc_smooth' qacc + cost(J qacc - aref)
+//
+// Rows come in quads: four rows that touch the same dofs, such as a friction pyramid's edges, with
+// unused rows left at zero. After the quads come the unit rows, whose J is a single 1.
+#ifndef TS_SOLVER_PROBLEM_H
+#define TS_SOLVER_PROBLEM_H
+
+#include "solver/inertia.h"
+
+// A row's force is clamp(-D residual, low, high), with low <= 0 <= high.
+//
+// An elliptic cone fills one quad or two. Its rows are scaled to share one D, which makes the cone
+// round; `high` holds one of the marks below, and `low` the cone's slope mu.
+typedef struct TS_ALIGNED(16) {
+  float D, low, high;
+  float residual;  // J qacc - aref; -aref when handed to the solver
+} ts_row;
+
+#define TS_CONE_OF_ONE_QUAD (-4.0f)   // on the normal's row: minus the cone's number of rows
+#define TS_CONE_OF_TWO_QUADS (-8.0f)  //
+#define TS_CONE_TANGENT (-1.0f)       // on each of its other rows
+
+typedef struct TS_ALIGNED(8) {
+  uint32_t mask;  // the dofs that a quad touches within one tile
+  int adr;        // where their columns begin in J
+} ts_reach;
+
+typedef struct {
+  ts_inertia inertia;
+  ts_tiled H;
+  const int *inertia_pattern;  // M's tiles: a subset of H's, at the same addresses
+  const float *qfrc_smooth;
+
+  int nquad, nrow;  // nrow counts 4 for each quad, and the unit rows
+  bool cones;       // whether any row can belong to an elliptic cone
+  ts_row *row;
+  ts_reach *reach;      // [nquad][ntile]
+  ts_vec4 *J;           // a quad's columns, tile by tile and in rising dof
+  const int *unit_adr;  // dof i has rows 4 nquad + [unit_adr[i], unit_adr[i + 1])
+
+  float tolerance;  // on the cost and the gradient's norm, in their own units
+  int iterations, ls_iterations;
+  bool warmstart;
+
+  float *qacc;         // in: the warm start; out: the solution
+  float *qacc_smooth;  // out
+  float *force;        // out, for each row
+
+  // Working arrays.
+  float *weight;  // for each row, its D as the factor has it: 0 when inactive
+  float *slope;   // for each row, J search; between line searches, what cost.h says of cones
+  float *smooth_gradient;  // M qacc - qfrc_smooth
+  float *gradient, *search;
+  float *scratch;  // 3 nv + 1
+  int *changed;    // TS_MAX_UPDATES rows
+} ts_problem;
+
+#define TS_MAX_UPDATES 12
+
+TS_FN int ts_row_words(int nrow) { return 7 * ts_pad4(nrow); }
+TS_FN int ts_vector_words(int nv) { return ts_pad4(6 * nv + 1 + TS_MAX_UPDATES); }
+
+// Places the row and working arrays, in ts_row_words + ts_vector_words floats.
+TS_FN void ts_problem_place(ts_problem *p, float *memory) {
+  ptrdiff_t nv = p->inertia.nv, rows = ts_pad4(p->nrow);
+  p->smooth_gradient = memory;
+  p->gradient = memory + nv;
+  p->search = memory + 2 * nv;
+  p->scratch = memory + 3 * nv;
+  p->changed = (int *)(memory + 6 * nv + 1);
+  memory += ts_vector_words(p->inertia.nv);
+  p->row = (ts_row *)memory;
+  p->force = memory + 4 * rows;
+  p->weight = memory + 5 * rows;
+  p->slope = memory + 6 * rows;
+}
+
+// The column of J for bit `bit` of a reach.
+TS_FN int ts_reach_column(ts_reach reach, int bit) {
+  return reach.adr + ts_count_bits(reach.mask & ((1U << bit) - 1));
+}
+
+#endif

@@ -1,0 +1,23 @@
+check_dep = dependency('check')
+test_args = ['-DTS_SOURCE_DIR="@0@"'.format(meson.project_source_root())]
+harness = static_library('harness', 'harness.c', 'oracle.c',
+  c_args: test_args,
+  dependencies: [internals_dep, check_dep],
+)
+
+# Each is FOLDER/test_NAME.c.
+suites = [
+  'engine/stages',
+]
+foreach suite : suites
+  folder = suite.split('/')[0]
+  name = suite.split('/')[1]
+  program = executable('test_' + name, folder / 'test_' + name + '.c',
+    c_args: test_args,
+    link_with: harness,
+    dependencies: [internals_dep, check_dep],
+  )
+  test(name, program, suite: folder, timeout: 600)
+endforeach
+
+subdir('tools')
