@@ -1,22 +1,31 @@
 # The tilestep command, and the scenes that it finds by name.
-fs = import('fs')
 scenes_source = meson.project_source_root() / 'scenes'
-scenes_parent = get_option('prefix') / get_option('datadir') / 'tilestep'
-bin_folder = get_option('prefix') / get_option('bindir')
+prefix = get_option('prefix')
+bin_folder = prefix / get_option('bindir')
+
+# The program finds everything relative to itself, so an install or a checkout can be moved.
+relative = {}
+foreach name, ends : {
+  'installed_scenes': [prefix / get_option('datadir') / 'tilestep' / 'scenes', bin_folder],
+  'installed_library': [prefix / get_option('libdir'), bin_folder],
+  'source_scenes': [scenes_source, meson.current_build_dir()],
+}
+  found = run_command(python, '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]))', ends,
+                      check: true)
+  relative += {name: found.stdout().strip()}
+endforeach
 
 tools_args = [
-  '-D_DEFAULT_SOURCE',
-  '-DSCENES_FROM_INSTALL="@0@"'.format(fs.relative_to(scenes_parent / 'scenes', bin_folder)),
-  '-DSCENES_FROM_BUILD="@0@"'.format(fs.relative_to(scenes_source, meson.current_build_dir())),
+  '-DSCENES_FROM_INSTALL="@0@"'.format(relative['installed_scenes']),
+  '-DSCENES_FROM_BUILD="@0@"'.format(relative['source_scenes']),
 ]
 tools_base_dep = declare_dependency(
   compile_args: tools_args,
-  include_directories: include_directories('..'),
   dependencies: [
     tilestep_dep,
     mujoco_dep,
     dependency('libcjson', include_type: 'system'),
-    meson.get_compiler('c').find_library('m'),
+    system_deps,
   ],
 )
 
@@ -55,6 +64,6 @@ tilestep_exe = executable(
   'main.c',
   dependencies: tools_dep,
   install: true,
-  install_rpath: '$ORIGIN' / fs.relative_to(get_option('prefix') / get_option('libdir'), bin_folder),
+  install_rpath: '$ORIGIN' / relative['installed_library'] + ':' + mujoco_dir,
 )
 install_subdir(scenes_source, install_dir: get_option('datadir') / 'tilestep')

@@ -1,12 +1,11 @@
 # Tests of the tilestep command: its parts with Check, and the whole of it with pytest.
 test(
   'units',
-  executable('test_units', 'test_units.c', dependencies: [tools_dep, dependency('check')]),
+  executable('test_units', 'test_units.c', dependencies: [tools_dep, check_dep]),
   suite: 'tools',
   timeout: 120,
 )
 
-pytest_python = find_program(get_option('python'))
 pytest_env = {
   'TILESTEP': tilestep_exe.full_path(),
   'TILESTEP_BUILD': meson.project_build_root(),
@@ -14,7 +13,7 @@ pytest_env = {
 foreach name : ['arguments', 'check', 'count_tests', 'run', 'scenes', 'snapshots', 'step_error']
   test(
     name,
-    pytest_python,
+    python,
     args: ['-B', '-m', 'pytest', '-q', '-rsfE', '-p', 'no:cacheprovider', files(f'test_@name@.py')],
     env: pytest_env,
     depends: tilestep_exe,
