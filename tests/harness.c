@@ -104,7 +104,7 @@ static void ignore_warning(const char *message) { (void)message; }
 
 int run_tests(TCase *tests) {
   mju_user_warning = ignore_warning;  // or MuJoCo writes a log file
-  Suite *suite = suite_create(tcase_name(tests));
+  Suite *suite = suite_create("tilestep");
   tcase_set_timeout(tests, 300);
   suite_add_tcase(suite, tests);
   SRunner *runner = srunner_create(suite);

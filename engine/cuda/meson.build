@@ -15,7 +15,7 @@ configure_file(output: 'kernel_list.h', configuration: {'TS_KERNELS(X)': kernel_
 
 nvcc_args = [
   '-std=c++17', '-O3', '-fmad=false', '-ftz=false', '-prec-div=true', '-prec-sqrt=true',
-  '-Xcompiler', '-fPIC,-fvisibility=hidden,-fno-exceptions,-ffp-contract=off',
+  '-Xcompiler', '-fPIC,-fvisibility=hidden,-fno-exceptions,-fno-threadsafe-statics,-ffp-contract=off',
   '-I' + meson.project_source_root(), '-I' + meson.project_source_root() / 'engine',
   '-include', meson.current_build_dir() / 'kernel_list.h',
   '--keep', '--keep-dir', '@PRIVATE_DIR@',  # the PTX is checked for float atomics
