@@ -39,7 +39,8 @@ typedef struct {
 
 // The fast memory that a team of this many warps cannot do without.
 static inline int ts_least_fast_words(const ts_plan *plan, int warps) {
-  int collide = plan->collide + warps * (TS_NEAR_WORDS + plan->collide_warp_words);
+  int collide =
+      plan->collide + plan->collide_team_words + warps * (TS_NEAR_WORDS + plan->collide_warp_words);
   return collide > plan->fixed_words ? collide : plan->fixed_words;
 }
 

@@ -46,6 +46,7 @@ static void copy_options(ts_builder *b) {
   opt->least_timeconst = ts_enabled(b, mjDSBL_REFSAFE) ? 2.0f * opt->timestep : 0.0f;
   opt->iterations = mj->opt.iterations;
   opt->ls_iterations = mj->opt.ls_iterations;
+  opt->multiccd = ts_enabled(b, mjDSBL_MULTICCD);
   opt->warmstart = ts_enabled(b, mjDSBL_WARMSTART);
   opt->springs = ts_enabled(b, mjDSBL_SPRING);
   opt->dampers = ts_enabled(b, mjDSBL_DAMPER);

@@ -31,8 +31,10 @@ int ts_model_plan_at(const ts_model *model, int index, ts_plan_entry *entry) {
 #define ENTRY(type, name, count, first, last) \
   {#name, 4LL * m->plan.name, (int64_t)sizeof(type) * (int64_t)(count), #first, #last},
   const ts_plan_entry entries[] = {
-      TS_LOCALS(ENTRY){"collision scratch", 4LL * m->plan.collide,
-                       4LL * (TS_NEAR_WORDS + m->plan.collide_warp_words), "COLLIDE", "COLLIDE"},
+      TS_LOCALS(ENTRY){
+          "collision scratch", 4LL * m->plan.collide,
+          4LL * (TS_NEAR_WORDS + m->plan.collide_warp_words + m->plan.collide_team_words),
+          "COLLIDE", "COLLIDE"},
       {"pool", 4LL * m->plan.pool, 4LL * m->plan.usual_pool_words, "ROWS", "INTEGRATE"}};
   if (index < 0 || index >= (int)(sizeof entries / sizeof *entries)) return 0;
   *entry = entries[index];

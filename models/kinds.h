@@ -31,8 +31,11 @@ enum {
   TS_FEATURE_SENSORS = 1 << 6,
 };
 
+#define TS_CONVEX_CONTACTS 5  // of one pair
+#define TS_HULL_CORNERS 32    // a face of a hull with more keeps those that hold most of its area
+
 // Geom pairs that are collided together, in this order.
-enum { TS_FAMILY_ROUND, TS_NFAMILY };
+enum { TS_FAMILY_ROUND, TS_FAMILY_PLANE_MESH, TS_FAMILY_CONVEX, TS_NFAMILY };
 
 typedef struct TS_ALIGNED(8) {
   uint16_t geom1, geom2;  // in rising type, then rising index

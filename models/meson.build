@@ -6,6 +6,8 @@ model_sources = files(
   'damping.c',
   'describe.c',
   'error.c',
+  'hull_cells.c',
+  'hulls.c',
   'inertia.c',
   'load.c',
   'moments.c',

@@ -71,6 +71,7 @@ void ts_build_moments(ts_builder *b);
 void ts_build_damping(ts_builder *b);
 void ts_build_sources(ts_builder *b);
 void ts_build_pairs(ts_builder *b);
+void ts_build_hulls(ts_builder *b);
 void ts_build_capacity(ts_builder *b);
 void ts_build_plan(ts_builder *b);
 

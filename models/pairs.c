@@ -10,11 +10,24 @@
 static const char *const type_names[] = {"plane",     "height field", "sphere", "capsule",
                                          "ellipsoid", "cylinder",     "box",    "mesh"};
 
+// Whether two solids have no closed form.
+static bool needs_search(int type1, int type2) {
+  return type2 == TS_GEOM_MESH || type2 == TS_GEOM_ELLIPSOID || type1 == TS_GEOM_ELLIPSOID ||
+         type1 == TS_GEOM_CYLINDER || (type1 == TS_GEOM_CAPSULE && type2 == TS_GEOM_CYLINDER);
+}
+
 ts_pair_kind ts_pair_kind_of(int type1, int type2) {
   if (type2 <= TS_GEOM_HFIELD) return (ts_pair_kind){.contacts = 0};
   if (type1 != TS_GEOM_HFIELD && type2 <= TS_GEOM_CAPSULE) {
     bool two = type2 == TS_GEOM_CAPSULE && type1 != TS_GEOM_SPHERE;
     return (ts_pair_kind){TS_FAMILY_ROUND, 1, two ? 2 : 1, 0};
+  }
+  if (type1 == TS_GEOM_PLANE && type2 == TS_GEOM_MESH) {
+    return (ts_pair_kind){TS_FAMILY_PLANE_MESH, 1, 3, TS_FEATURE_SOLIDS};
+  }
+  if (type1 >= TS_GEOM_SPHERE && needs_search(type1, type2)) {
+    bool one = type1 == TS_GEOM_SPHERE || type1 == TS_GEOM_ELLIPSOID || type2 == TS_GEOM_ELLIPSOID;
+    return (ts_pair_kind){TS_FAMILY_CONVEX, 1, one ? 1 : TS_CONVEX_CONTACTS, TS_FEATURE_CONVEX};
   }
   return (ts_pair_kind){.contacts = -1};
 }

@@ -34,6 +34,14 @@ static int end_of_arrays_from(const array *arrays, int count, int first, int las
   return end;
 }
 
+static void plan_convex_scratch(ts_tables *m) {
+  int pairs = m->family_adr[TS_FAMILY_CONVEX + 1] - m->family_adr[TS_FAMILY_CONVEX];
+  if (pairs == 0) return;
+  m->plan.collide_warp_words = ts_imax(m->plan.collide_warp_words, TS_CONVEX_WARP_WORDS);
+  m->plan.collide_team_words =
+      ts_pad4(TS_CONVEX_LIST_WORDS + TS_CONVEX_RESULT_WORDS * ts_imin(pairs, TS_CONVEX_BATCH));
+}
+
 void ts_build_plan(ts_builder *b) {
   ts_tables *m = b->m;
 #define ARRAY(type, name, count, first, last)                                                    \
@@ -48,5 +56,6 @@ void ts_build_plan(ts_builder *b) {
   }
   m->plan.fixed_words = end_of_arrays_from(arrays, count, TS_STAGE_POSE, TS_STAGE_INTEGRATE);
   m->plan.collide = end_of_arrays_from(arrays, count, TS_STAGE_COLLIDE, TS_STAGE_COLLIDE);
+  plan_convex_scratch(m);
   m->plan.pool = end_of_arrays_from(arrays, count, TS_STAGE_ROWS, TS_STAGE_INTEGRATE);
 }

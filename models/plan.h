@@ -43,6 +43,13 @@ enum { TS_STAGES(TS_DECLARE_STAGE) TS_NSTAGE };
 // The collision stage's own scratch, in words for each warp of the team.
 #define TS_NEAR_WORDS 96
 
+// What convex pairs add to it: lists and a batch of results for the team, and a polytope for each
+// warp. engine/collision/convex.h checks these against its types.
+#define TS_CONVEX_BATCH 32
+#define TS_CONVEX_LIST_WORDS 144
+#define TS_CONVEX_RESULT_WORDS 43
+#define TS_CONVEX_WARP_WORDS 640
+
 #define TS_DECLARE_OFFSET(type, name, count, first, last) int name;
 
 // Everything is in 4-byte words, and a multiple of 4.
@@ -51,6 +58,7 @@ typedef struct {
   int fixed_words;         // the end of the last array
   int collide;             // where the collision stage's scratch begins
   int collide_warp_words;  // each warp's share of it, beyond TS_NEAR_WORDS
+  int collide_team_words;  // what the team shares, after the warps' shares
   int pool;                // where the pool begins
   int usual_pool_words;    // what the pool should hold for most steps to stay out of the slab
   int slab_words;          // what it must hold at the capacities

@@ -122,6 +122,20 @@
   X(ts_source, source) \
   X(ts_pair,  candidate)     /* by family, then by geom index */ \
   X(float,    geom_reach)    /* m: bounding radius plus widest margin and gap; negated for a plane */ \
+  X(int,      hull_vertadr)  /* [nmesh] into hull_vert, which begins with the unit cube */ \
+  X(int,      hull_celladr)  /* [nmesh] into hull_cell */ \
+  X(int,      hull_resolution) /* [nmesh] see ts_direction_cell */ \
+  X(int,      hull_cell)     /* where each cell of directions begins in hull_candidate */ \
+  X(ts_vec4,  hull_candidate) /* m, a vertex; w holds the bits of its number in its hull */ \
+  X(ts_vec4,  hull_vert)     /* m, geom frame */ \
+  X(int,      hull_fanadr)   /* for each vertex, into the next two */ \
+  X(int,      hull_fan_face) /* the faces around a vertex */ \
+  X(int,      hull_fan_vert) /* and the far end of one edge of each */ \
+  X(int,      hull_partneradr) /* for each vertex, into hull_partner */ \
+  X(int,      hull_partner)  /* the vertices that may touch a plane along with one */ \
+  X(ts_vec4,  hull_face_normal) /* unit, outwards */ \
+  X(int,      hull_corneradr) /* for each face, into hull_corner */ \
+  X(int,      hull_corner)   /* a face's vertices, clockwise from outside */ \
   X(ts_vec2,  ctrl_clamp)    /* [nu] as the step applies it: infinite where it does not */ \
   X(ts_vec2,  ctrl_range)    /* [nu] for random controls: infinite where unlimited */ \
   X(ts_vec2,  force_clamp)   /* [nactuator] */ \
@@ -156,6 +170,7 @@ typedef struct {
   float least_timeconst;  // s, of a solref
   int iterations, ls_iterations;
   bool warmstart, passive, springs, dampers, gravcomp, actuation, unit_rows;
+  bool multiccd;
   bool implicit_damping;  // the integrator solves with M - h dforce/dqvel
 } ts_options;
 

@@ -7,6 +7,9 @@ harness = static_library('harness', 'harness.c', 'oracle.c',
 
 # Each is FOLDER/test_NAME.c.
 suites = [
+  'engine/convex_pairs',
+  'engine/convex_rest',
+  'engine/convex_search',
   'engine/stages',
 ]
 foreach suite : suites

@@ -23,6 +23,11 @@ TS_FN float *ts_collision_scratch(const ts_world *w, int warp) {
   return w->fast + (plan->collide + TS_NEAR_WORDS * ts_warps() + plan->collide_warp_words * warp);
 }
 
+// And plan.collide_team_words that the team shares.
+TS_FN float *ts_collision_team_scratch(const ts_world *w) {
+  return ts_collision_scratch(w, ts_warps());
+}
+
 TS_FN ts_shape ts_shape_of(const ts_world *w, int geom) {
   const ts_tables *m = w->m;
   ts_shape shape = {m->geom_type[geom], m->geom_dataid[geom], m->geom_size[geom],

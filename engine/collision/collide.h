@@ -2,9 +2,15 @@
 #ifndef TS_ENGINE_COLLISION_COLLIDE_H
 #define TS_ENGINE_COLLISION_COLLIDE_H
 
+#include "engine/collision/convex.h"
+#include "engine/collision/plane_mesh.h"
 #include "engine/collision/round.h"
 
-TS_FN void ts_collide_families(const ts_world *w, ts_sink *sink) { ts_collide_round(w, sink); }
+TS_FN void ts_collide_families(const ts_world *w, ts_sink *sink) {
+  ts_collide_round(w, sink);
+  if (ts_has(w->m, TS_FEATURE_SOLIDS)) ts_collide_plane_mesh(w, sink);
+  if (ts_has(w->m, TS_FEATURE_CONVEX)) ts_collide_convex(w, sink);
+}
 
 TS_FN void ts_rank_by_depth(const ts_world *w, int found) {
   int count = ts_imin(found, ts_rankable(w->m));

@@ -2,7 +2,7 @@
 //
 //   ts_convex_search  a lane   rejects the pair, or finds the gap, or finds that the cores overlap
 //   ts_convex_deepen  a warp   for overlapping cores: the depth, and the patch between flat faces
-//   ts_convex_tilt    4 lanes  where a surface is curved or has a margin: up to four more points
+//   ts_convex_retry   5 lanes  where a surface is curved or has a margin: that point and four more
 //   ts_convex_sift    a lane   drops the points that coincide
 #ifndef TS_ENGINE_COLLISION_CONVEX_CONTACTS_H
 #define TS_ENGINE_COLLISION_CONVEX_CONTACTS_H
@@ -10,10 +10,9 @@
 #include "engine/collision/convex_gap.h"
 #include "engine/collision/face_patch.h"
 
-#define TS_CONVEX_TILTS 4
-#define TS_CONVEX_CONTACTS (1 + TS_CONVEX_TILTS)
 #define TS_TILT_ANGLE 1e-3f    // rad, of each geom, as in MuJoCo
 #define TS_TILT_SPACING 1e-3f  // of the smaller rbound: nearer points count as one, as in MuJoCo
+#define TS_LEVEL_CAP 2e-5f     // rad
 
 typedef enum { TS_SPREAD_NONE, TS_SPREAD_PATCH, TS_SPREAD_TILT } ts_spread;
 
@@ -31,7 +30,9 @@ typedef struct {
 
 // What the steps pass on, in team memory.
 typedef struct {
-  int count;  // of points, or TS_CONVEX_OVERLAP
+  int16_t count;         // of points, or TS_CONVEX_OVERLAP
+  bool retries;          // the last two steps are needed
+  ts_convex_point seed;  // the first point, which the retries start from
   union {
     ts_support tetrahedron[4];
     ts_convex_point point[TS_CONVEX_CONTACTS];
@@ -94,9 +95,12 @@ TS_FN void ts_convex_search(const ts_convex_task *task, ts_convex_result *result
   ts_gjk_outcome outcome = ts_core_gap(task->pair, ts_guess_normal(&task->pair),
                                        ts_convex_reach(task), &gap, result->tetrahedron);
   result->count = outcome == TS_GJK_OVERLAP ? TS_CONVEX_OVERLAP : 0;
-  if (outcome != TS_GJK_APART) return;
-  result->point[0] = ts_gap_point(&task->pair, gap);
-  result->count = result->point[0].dist < task->margin;
+  if (outcome == TS_GJK_APART) {
+    result->point[0] = result->seed = ts_gap_point(&task->pair, gap);
+    result->count = result->seed.dist < task->margin;
+  }
+  result->retries = (result->count != 0 && task->spread == TS_SPREAD_TILT) ||
+                    (outcome == TS_GJK_OVERLAP && ts_has_curve(&task->pair));
 }
 
 // A box is the unit cube, which comes first in the hull tables.
@@ -104,23 +108,24 @@ TS_FN int ts_first_hull_vertex(const ts_tables *m, const ts_convex *convex, int 
   return convex->kind == TS_CORE_HULL ? m->hull_vertadr[mesh] : 0;
 }
 
-// For a result whose count is TS_CONVEX_OVERLAP. Returns the count, for the caller to store.
-TS_FN int ts_convex_deepen(const ts_tables *m, const ts_convex_task *task,
-                           ts_convex_scratch *scratch, ts_convex_result *result) {
+// For a result whose count is TS_CONVEX_OVERLAP.
+TS_FN void ts_convex_deepen(const ts_tables *m, const ts_convex_task *task,
+                            ts_convex_scratch *scratch, ts_convex_result *result) {
   const ts_convex_pair *pair = &task->pair;
   TS_WARP_FOR (i, 4) scratch->polytope.vertex[i] = result->tetrahedron[i];
-  ts_penetration found;
-  if (!ts_convex_penetration(pair, &scratch->polytope, &found)) return 0;
+  ts_penetration found = ts_epa(pair, &scratch->polytope);
   ts_convex_point deepest = ts_gap_point(pair, found.gap);
-  if (!(deepest.dist < task->margin)) return 0;
-  if (task->spread == TS_SPREAD_PATCH) {
-    int count = ts_face_patch(
-        m, pair, task->swapped, ts_first_hull_vertex(m, &pair->a, task->mesh_a),
-        ts_first_hull_vertex(m, &pair->b, task->mesh_b), found.ids, &scratch->patch, result->point);
-    if (count > 0) return count;
+  bool touching = deepest.dist < task->margin;
+  int patch = 0;
+  if (touching && task->spread == TS_SPREAD_PATCH) {
+    patch = ts_face_patch(m, pair, task->swapped, ts_first_hull_vertex(m, &pair->a, task->mesh_a),
+                          ts_first_hull_vertex(m, &pair->b, task->mesh_b), found.ids,
+                          &scratch->patch, result->point);
   }
-  TS_WARP_ONE result->point[0] = deepest;
-  return 1;
+  TS_WARP_ONE {
+    if (patch == 0) result->point[0] = result->seed = deepest;
+    result->count = (int16_t)ts_imax(patch, touching);
+  }
 }
 
 // The axis of a tilt, in a's frame: either tangent of the contact's frame, each way.
@@ -133,41 +138,63 @@ TS_FN ts_vec3 ts_tilt_axis(const ts_convex_task *task, ts_vec3 normal, int tilt)
   return (tilt & 1) != task->swapped ? axis : ts_neg(axis);
 }
 
-// Turns the geoms a little, in opposite senses about the first point, and finds their contact
-// again. A line or patch of contact then shows its ends. As in MuJoCo, the new point takes the
-// first one's depth; it is a copy of the first when there is none.
-TS_FN ts_convex_point ts_convex_tilt(const ts_convex_task *task, ts_convex_point first, int tilt) {
-  ts_vec3 half_turn = ts_scale(ts_tilt_axis(task, first.normal, tilt), 0.5f * TS_TILT_ANGLE);
-  float cosine = 1.0f - 0.125f * TS_TILT_ANGLE * TS_TILT_ANGLE;
-  ts_quat turn_a = ts_q(cosine, half_turn.x, half_turn.y, half_turn.z);
-  ts_quat turn_b = ts_quat_inverse(ts_quat_mul(turn_a, turn_a));  // as a sees it
+// Finds the contact again. Attempt 0 sharpens what the polytope left of a curved surface. The
+// others first turn the geoms a little, in opposite senses about the seed, so that a line or patch
+// of contact shows its ends. The seed comes back when there is nothing to find.
+TS_FN ts_convex_point ts_convex_retry(const ts_convex_task *task, ts_convex_point seed,
+                                      int attempt) {
   ts_convex_pair pair = task->pair;
-  pair.pos = ts_add(first.pos, ts_rotate(turn_b, ts_sub(pair.pos, first.pos)));
+  ts_gap gap = {seed.dist + pair.a.radius + pair.b.radius, seed.normal, seed.pos};
+  bool wanted =
+      attempt == 0 ? gap.dist < 0.0f && ts_has_curve(&pair) : task->spread == TS_SPREAD_TILT;
+  if (!wanted) return seed;
+  float sine = attempt == 0 ? 0.0f : 0.5f * TS_TILT_ANGLE;
+  ts_vec3 axis = ts_scale(ts_tilt_axis(task, seed.normal, attempt - 1), sine);
+  ts_quat turn_a = ts_q(1.0f - 0.5f * sine * sine, axis.x, axis.y, axis.z);
+  ts_quat turn_b = ts_quat_inverse(ts_quat_mul(turn_a, turn_a));  // as a sees it
+  pair.pos = ts_add(seed.pos, ts_rotate(turn_b, ts_sub(pair.pos, seed.pos)));
   pair.quat = ts_quat_mul(turn_b, pair.quat);
-  ts_gap gap = {first.dist + pair.a.radius + pair.b.radius, first.normal, first.pos};
-  if (!ts_gap_nearby(pair, &gap)) return first;
+  if (!ts_gap_nearby(pair, &gap)) return seed;
   ts_convex_point point = ts_gap_point(&pair, gap);
-  if (!(point.dist < task->margin)) return first;
-  point.dist = first.dist;
-  point.pos = ts_add(first.pos, ts_rotate(turn_a, ts_sub(point.pos, first.pos)));
+  if (!(point.dist < task->margin)) return seed;
+  point.pos = ts_add(seed.pos, ts_rotate(turn_a, ts_sub(point.pos, seed.pos)));
   point.normal = ts_rotate(turn_a, point.normal);
   return point;
 }
 
-// Packs the first point and its tilts, less those too near an earlier one. Returns their count.
-TS_FN int ts_convex_sift(const ts_convex_task *task, ts_convex_point *points) {
+// The deepest point of a level cap would wander round the rim and rock the cylinder, so the middle
+// of the patch takes its place.
+TS_FN bool ts_cap_lies_flat(const ts_convex_pair *pair, ts_vec3 normal) {
+  bool on_b = pair->b.kind == TS_CORE_CYLINDER;
+  ts_vec3 lean = ts_cross(on_b ? ts_quat_zaxis(pair->quat) : ts_axis(2), normal);
+  return (on_b || pair->a.kind == TS_CORE_CYLINDER) &&
+         ts_dot(lean, lean) < TS_LEVEL_CAP * TS_LEVEL_CAP;
+}
+
+// Packs the attempts, less those that failed or are too near an earlier one, and returns their
+// count. As in MuJoCo, all take the first one's depth.
+TS_FN int ts_convex_sift(const ts_convex_task *task, ts_convex_result *result) {
+  ts_convex_point *points = result->point;
   float spacing =
       TS_TILT_SPACING * ts_min(ts_convex_rbound(&task->pair.a), ts_convex_rbound(&task->pair.b));
   int count = 1;
   TS_ROLLED
   for (int i = 1; i < TS_CONVEX_CONTACTS; i++) {
-    bool distinct = true;
+    ts_convex_point point = points[i];
+    ts_vec3 moved = ts_sub(point.pos, result->seed.pos);
+    bool distinct = ts_dot(moved, moved) > 0.0f;
     TS_ROLLED
     for (int k = 0; k < count; k++) {
-      ts_vec3 apart = ts_sub(points[i].pos, points[k].pos);
+      ts_vec3 apart = ts_sub(point.pos, points[k].pos);
       distinct = distinct && ts_dot(apart, apart) > spacing * spacing;
     }
-    if (distinct) points[count++] = points[i];
+    point.dist = points[0].dist;
+    if (distinct) points[count++] = point;
+  }
+  if (count == TS_CONVEX_CONTACTS && ts_cap_lies_flat(&task->pair, points[0].normal)) {
+    ts_vec3 sum =
+        ts_add(ts_add(points[1].pos, points[2].pos), ts_add(points[3].pos, points[4].pos));
+    points[0].pos = ts_scale(sum, 0.25f);
   }
   return count;
 }

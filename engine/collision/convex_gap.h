@@ -38,33 +38,22 @@ TS_FN bool ts_gap_nearby(ts_convex_pair pair, ts_gap *gap) {
   return true;
 }
 
-// As ts_epa, and then exact on curved surfaces too. One warp's work.
-TS_FN bool ts_convex_penetration(const ts_convex_pair *pair, ts_polytope *polytope,
-                                 ts_penetration *result) {
-  bool found = ts_epa(pair, polytope, result);
-  ts_warp_barrier();
-  if (found && (ts_is_curved(&pair->a) || ts_is_curved(&pair->b))) {
-    ts_gap_nearby(*pair, &result->gap);
-  }
-  return found;
-}
-
 // The one deepest or nearest point of a pair, in a's frame. Returns false when the shapes are at
 // least `cutoff` (m) apart. The surfaces are at pos -/+ normal * dist / 2. One warp's work; the
 // polytope is its scratch. Give the larger shape as a.
 TS_FN bool ts_convex_nearest(const ts_convex_pair *pair, float cutoff, ts_polytope *polytope,
                              ts_convex_point *point) {
   ts_support tetrahedron[4];
-  ts_penetration found;
+  ts_gap gap;
   float reach = ts_max(cutoff + pair->a.radius + pair->b.radius, 0.0f);
-  ts_gjk_outcome outcome =
-      ts_core_gap(*pair, ts_guess_normal(pair), reach, &found.gap, tetrahedron);
+  ts_gjk_outcome outcome = ts_core_gap(*pair, ts_guess_normal(pair), reach, &gap, tetrahedron);
   if (outcome == TS_GJK_BEYOND) return false;
   if (outcome == TS_GJK_OVERLAP) {
     TS_WARP_FOR (i, 4) polytope->vertex[i] = tetrahedron[i];
-    if (!ts_convex_penetration(pair, polytope, &found)) return false;
+    gap = ts_epa(pair, polytope).gap;
+    if (ts_has_curve(pair)) ts_gap_nearby(*pair, &gap);
   }
-  *point = ts_gap_point(pair, found.gap);
+  *point = ts_gap_point(pair, gap);
   return point->dist < cutoff;
 }
 

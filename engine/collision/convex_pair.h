@@ -93,6 +93,10 @@ TS_FN bool ts_is_curved(const ts_convex *convex) {
   return convex->kind == TS_CORE_CYLINDER || convex->kind == TS_CORE_ELLIPSOID;
 }
 
+TS_FN bool ts_has_curve(const ts_convex_pair *pair) {
+  return ts_is_curved(&pair->a) || ts_is_curved(&pair->b);
+}
+
 // The cell that a direction passes through, on a cube with resolution^2 cells to a face.
 TS_FN int ts_direction_cell(ts_vec3 d, int resolution) {
   ts_vec3 size = ts_abs3(d);

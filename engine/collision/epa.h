@@ -99,24 +99,22 @@ TS_FN int ts_epa_face_under_origin(const ts_polytope *polytope, int faces, int n
 }
 
 // Starts from the tetrahedron that ts_gjk left in the polytope's first four vertices. When the
-// vertices run out, the depth is too small. The polytope is free again after a warp barrier.
-TS_FN bool ts_epa(const ts_convex_pair *pair, ts_polytope *polytope, ts_penetration *result) {
+// vertices run out, the depth is too small. The distance is infinite when no face is sound.
+TS_FN ts_penetration ts_epa(const ts_convex_pair *pair, ts_polytope *polytope) {
   TS_WARP_FOR (i, 4) {
     uint32_t corners = i == 3 ? 0x010200U : (uint32_t)(3 | i << 8 | (i + 1) % 3 << 16);
     ts_epa_set_face(polytope, i, corners, INFINITY);
   }
   float size = ts_norm(pair->b.half) + pair->b.radius, noise = 0.0f;
-  bool curved = ts_is_curved(&pair->a) || ts_is_curved(&pair->b);
-  float tolerance = curved ? TS_EPA_CURVED_TOLERANCE * size : 0.0f;
+  float tolerance = ts_has_curve(pair) ? TS_EPA_CURVED_TOLERANCE * size : 0.0f;
   int faces = 4, nearest;
   TS_ROLLED
   for (int vertices = 4;; vertices++) {
     ts_best best = ts_best_none();
     TS_REDUCE (face, faces) ts_best_offer(&best, face, polytope->plane[face].w);
     best = ts_best_total(best);
-    nearest = best.index;
-    if (nearest < 0) return false;
-    if (vertices == TS_EPA_VERTICES) break;
+    nearest = ts_imax(best.index, 0);
+    if (best.index < 0 || vertices == TS_EPA_VERTICES) break;
     ts_vec3 normal = ts_xyz(polytope->plane[nearest]);
     ts_support next = ts_pair_support(pair, normal, true);
     noise = fmaf(2.4e-7f, size, ts_support_noise(next, normal));
@@ -124,16 +122,19 @@ TS_FN bool ts_epa(const ts_convex_pair *pair, ts_polytope *polytope, ts_penetrat
     faces = ts_epa_expand(polytope, faces, vertices, next, noise, fmaf(1e-3f, size, best.value));
   }
   nearest = ts_epa_face_under_origin(polytope, faces, nearest, 4.0f * noise);
+  ts_penetration result;
   ts_support points[3];
   TS_UNROLL
   for (int k = 0; k < 3; k++) {
     points[k] = *ts_epa_corner(polytope, polytope->corners[nearest], k);
-    result->ids[k] = points[k].ids;
+    result.ids[k] = points[k].ids;
   }
-  result->gap.dist = polytope->plane[nearest].w;
-  result->gap.normal = ts_xyz(polytope->plane[nearest]);
-  result->gap.point = ts_simplex_witness(points, 3);
-  return true;
+  float dist = polytope->plane[nearest].w;
+  result.gap.dist = dist > -INFINITY ? dist : INFINITY;
+  result.gap.normal = ts_xyz(polytope->plane[nearest]);
+  result.gap.point = ts_simplex_witness(points, 3);
+  ts_warp_barrier();  // the polytope's memory is free again
+  return result;
 }
 
 #endif

@@ -27,8 +27,8 @@ TS_FN int ts_trim_polygon(const ts_vec3 *from, int count, ts_vec3 origin, ts_vec
   return kept > TS_POLYGON_POINTS ? 0 : kept;
 }
 
-// Picks `wanted` (2 or 4) well-spread points, and returns their places, a byte each: the deepest,
-// the farthest from it, and then those that add most area.
+// Picks `wanted` (2 or 4) well-spread points, and returns their places, a byte each: two far apart,
+// and then those that add most area. Depth plays no part, or the choice would flicker at rest.
 TS_FN uint32_t ts_spread_points(const ts_vec3 *points, int count, ts_vec3 normal, int wanted) {
   ts_vec3 a = points[0], b = a, c = a;
   uint32_t chosen = 0xffffffffU;
@@ -41,10 +41,7 @@ TS_FN uint32_t ts_spread_points(const ts_vec3 *points, int count, ts_vec3 normal
       float ab = ts_dot(ts_cross(pa, pb), normal), bc = ts_dot(ts_cross(pb, pc), normal);
       float added = ts_max(winding * ab, winding * bc);
       added = ts_max(added, winding * ts_dot(ts_cross(pc, pa), normal));
-      float merit = k == 0   ? ts_dot(pa, normal)
-                    : k == 1 ? ts_dot(pa, pa)
-                    : k == 2 ? fabsf(ab)
-                             : added;
+      float merit = k < 2 ? ts_dot(pa, pa) : k == 2 ? fabsf(ab) : added;
       uint32_t place = (uint32_t)i;
       bool taken =
           place == (chosen & 255) || place == (chosen >> 8 & 255) || place == (chosen >> 16 & 255);
