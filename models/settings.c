@@ -119,6 +119,7 @@ static bool set_flag(ts_builder *b, mjOption *opt, const char *name, const char 
     bool disables = i < mjNDISABLE;
     int bit = disables ? i : i - mjNDISABLE;
     if (strcasecmp(name, disables ? mjDISABLESTRING[bit] : mjENABLESTRING[bit]) != 0) continue;
+    if (strcmp(name, "gravity") == 0 && !isalpha((unsigned char)*text)) return false;  // the option
     int *flags = disables ? &opt->disableflags : &opt->enableflags;
     bool set = parse_keyword(b, name, text, keywords) != disables;
     *flags = (*flags & ~(1 << bit)) | set << bit;
@@ -139,7 +140,7 @@ void ts_apply_settings(ts_builder *b, const char *const *settings) {
       b->wanted_nconmax = parse_integer(b, name, text, 0, MAX_CAPACITY, NULL);
     } else if (strcmp(name, "njmax") == 0) {
       b->wanted_njmax = parse_integer(b, name, text, 0, MAX_CAPACITY, NULL);
-    } else if (!set_option(b, opt, name, text) && !set_flag(b, opt, name, text)) {
+    } else if (!set_flag(b, opt, name, text) && !set_option(b, opt, name, text)) {
       ts_stop(b, TS_BAD_INPUT,
               "unknown setting '%s': use an attribute of <option> or <flag>, nconmax or njmax",
               name);

@@ -43,6 +43,9 @@ TS_FN float ts_site_transmission(const ts_world *w, int u, float *moment) {
         ts_dof_moves_body(m, dof, body) ? ts_spatial_dot(axis, push) : -ts_spatial_dot(axis, back);
   }
   if (!relative) return 0.0f;
+  // For this length MuJoCo composes a site's turn with its body's in the opposite order.
+  at.quat = ts_quat_mul(m->site_quat[site], TS_LOCAL(w, xquat)[body]);
+  from.quat = ts_quat_mul(m->site_quat[reference], TS_LOCAL(w, xquat)[other]);
   ts_vec3 turn = ts_quat_log(ts_quat_mul(ts_quat_inverse(from.quat), at.quat));
   return ts_dot(ts_sub(at.pos, from.pos), force) + ts_dot(turn, ts_load3(gear + 3));
 }
