@@ -1,7 +1,7 @@
 # Tests of the tilestep command: its parts with Check, and the whole of it with pytest.
 test(
   'units',
-  executable('test_units', 'test_units.c', dependencies: [tools_dep, check_dep]),
+  executable('test_units', 'test_units.c', link_with: harness, dependencies: [tools_dep, check_dep]),
   suite: 'tools',
   timeout: 120,
 )
@@ -17,7 +17,7 @@ foreach name : ['arguments', 'check', 'count_tests', 'run', 'scenes', 'snapshots
     args: ['-B', '-m', 'pytest', '-q', '-rsfE', '-p', 'no:cacheprovider', files(f'test_@name@.py')],
     env: pytest_env,
     depends: tilestep_exe,
-    suite: 'tools',
+    suite: name == 'step_error' ? ['tools', 'long'] : 'tools',
     timeout: 600,
   )
 endforeach

@@ -1,9 +1,9 @@
 // The command's parts that need no model: its two parsers on damaged input, and the limits.
-#include <check.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "tests/harness.h"
 #include "tools/check/verdict.h"
 #include "tools/message.h"
 #include "tools/npy.h"
@@ -173,9 +173,8 @@ END_TEST
 
 int main(void) {
   TCase *cases = tcase_create("units");
-  tcase_set_timeout(cases, 30);
   tcase_add_loop_test(cases, npy_reads_other_writers_headers, 0, 2);
-  tcase_add_loop_test(cases, npy_names_what_is_wrong, 0, sizeof bad_headers / sizeof *bad_headers);
+  tcase_add_loop_test(cases, npy_names_what_is_wrong, 0, COUNT(bad_headers));
   tcase_add_test(cases, npy_refuses_every_truncation);
   tcase_add_test(cases, npy_survives_every_changed_byte);
   tcase_add_test(cases, scene_keeps_values_exactly);
@@ -183,11 +182,5 @@ int main(void) {
   tcase_add_test(cases, scene_survives_every_changed_byte);
   tcase_add_test(cases, percentiles_interpolate);
   tcase_add_test(cases, limits_follow_class_count_and_sensitivity);
-  Suite *suite = suite_create("tools");
-  suite_add_tcase(suite, cases);
-  SRunner *runner = srunner_create(suite);
-  srunner_run_all(runner, CK_NORMAL);
-  const int failed = srunner_ntests_failed(runner);
-  srunner_free(runner);
-  return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+  return run_tests(cases);
 }
