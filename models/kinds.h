@@ -35,7 +35,15 @@ enum {
 #define TS_HULL_CORNERS 32    // a face of a hull with more keeps those that hold most of its area
 
 // Geom pairs that are collided together, in this order.
-enum { TS_FAMILY_ROUND, TS_FAMILY_PLANE_MESH, TS_FAMILY_CONVEX, TS_NFAMILY };
+enum {
+  TS_FAMILY_ROUND,
+  TS_FAMILY_SOLID,
+  TS_FAMILY_BOXES,
+  TS_FAMILY_HFIELD,
+  TS_FAMILY_PLANE_MESH,
+  TS_FAMILY_CONVEX,
+  TS_NFAMILY
+};
 
 typedef struct TS_ALIGNED(8) {
   uint16_t geom1, geom2;  // in rising type, then rising index
@@ -50,6 +58,16 @@ typedef struct TS_ALIGNED(8) {
 typedef struct TS_ALIGNED(4) {
   float dmin, dmax, width, midpoint, power;
 } ts_solimp;
+
+#define TS_HFIELD_CONTACTS 50  // of one pair, as in MuJoCo
+
+typedef struct TS_ALIGNED(8) {
+  ts_vec2 cell;       // m
+  ts_vec2 per_metre;  // 1 / cell
+  float top, bottom;  // m, the highest point and the underside of the base
+  int rows, columns;  // of cells, along y and x; there is one more of heights
+  int adr;            // into hfield_height
+} ts_hfield;
 
 // What a dof is to its joint, and how its velocity enters the bias acceleration.
 enum {

@@ -8,6 +8,7 @@ model_sources = files(
   'error.c',
   'hull_cells.c',
   'hulls.c',
+  'hfields.c',
   'inertia.c',
   'load.c',
   'moments.c',

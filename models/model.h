@@ -72,13 +72,14 @@ void ts_build_damping(ts_builder *b);
 void ts_build_sources(ts_builder *b);
 void ts_build_pairs(ts_builder *b);
 void ts_build_hulls(ts_builder *b);
+void ts_build_hfields(ts_builder *b);
 void ts_build_capacity(ts_builder *b);
 void ts_build_plan(ts_builder *b);
 
 // How two geom types (in rising order) are collided.
 typedef struct {
   int family, parts;
-  int contacts;  // at most; 0 if the types never collide, -1 if they are not supported
+  int contacts;  // at most; 0 if the types never collide
   int features;
 } ts_pair_kind;
 

@@ -1,14 +1,10 @@
 // The geom pairs that may collide, after MuJoCo's filters, sorted into families.
 #include <mujoco/mujoco.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "models/model.h"
 
 #define MAX_CANDIDATES (1 << 24)
-
-static const char *const type_names[] = {"plane",     "height field", "sphere", "capsule",
-                                         "ellipsoid", "cylinder",     "box",    "mesh"};
 
 // Whether two solids have no closed form.
 static bool needs_search(int type1, int type2) {
@@ -29,7 +25,15 @@ ts_pair_kind ts_pair_kind_of(int type1, int type2) {
     bool one = type1 == TS_GEOM_SPHERE || type1 == TS_GEOM_ELLIPSOID || type2 == TS_GEOM_ELLIPSOID;
     return (ts_pair_kind){TS_FAMILY_CONVEX, 1, one ? 1 : TS_CONVEX_CONTACTS, TS_FEATURE_CONVEX};
   }
-  return (ts_pair_kind){.contacts = -1};
+  if (type1 == TS_GEOM_HFIELD) {
+    int features = TS_FEATURE_HFIELD | (type2 > TS_GEOM_CAPSULE ? TS_FEATURE_CONVEX : 0);
+    return (ts_pair_kind){TS_FAMILY_HFIELD, 1, TS_HFIELD_CONTACTS, features};
+  }
+  if (type1 == TS_GEOM_BOX) return (ts_pair_kind){TS_FAMILY_BOXES, 1, 8, TS_FEATURE_SOLIDS};
+  if (type1 == TS_GEOM_PLANE && type2 != TS_GEOM_ELLIPSOID) {
+    return (ts_pair_kind){TS_FAMILY_SOLID, 2, 4, TS_FEATURE_SOLIDS};
+  }
+  return (ts_pair_kind){TS_FAMILY_SOLID, 1, type1 == TS_GEOM_CAPSULE ? 2 : 1, TS_FEATURE_SOLIDS};
 }
 
 static bool excluded(const mjModel *mj, int body1, int body2) {
@@ -66,12 +70,6 @@ static void add_pair(ts_builder *b, listing *out, int g1, int g2, int explicit_i
   bool swap = type[g1] > type[g2];
   ts_pair pair = {(uint16_t)(swap ? g2 : g1), (uint16_t)(swap ? g1 : g2), (int16_t)explicit_id, 0};
   ts_pair_kind kind = ts_pair_kind_of(type[pair.geom1], type[pair.geom2]);
-  char what[80];
-  if (kind.contacts < 0) {
-    (void)snprintf(what, sizeof what, "is a %s that can touch a %s", type_names[type[pair.geom2]],
-                   type_names[type[pair.geom1]]);
-    ts_refuse(b, mjOBJ_GEOM, pair.geom2, what);
-  }
   if (kind.contacts == 0) return;
   if (out->next[kind.family] > MAX_CANDIDATES) {
     ts_stop(b, TS_UNSUPPORTED, "over %d geom pairs can collide; narrow contype and conaffinity",

@@ -50,6 +50,10 @@ enum { TS_STAGES(TS_DECLARE_STAGE) TS_NSTAGE };
 #define TS_CONVEX_RESULT_WORDS 43
 #define TS_CONVEX_WARP_WORDS 640
 
+// What height fields need for each warp: lists, and more against shapes that are not round.
+#define TS_HFIELD_WORDS 992
+#define TS_HFIELD_CONVEX_WORDS 704
+
 #define TS_DECLARE_OFFSET(type, name, count, first, last) int name;
 
 // Everything is in 4-byte words, and a multiple of 4.

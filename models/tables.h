@@ -136,6 +136,8 @@
   X(ts_vec4,  hull_face_normal) /* unit, outwards */ \
   X(int,      hull_corneradr) /* for each face, into hull_corner */ \
   X(int,      hull_corner)   /* a face's vertices, clockwise from outside */ \
+  X(ts_hfield, hfield) \
+  X(float,    hfield_height) /* m, laid out as hfield_data */ \
   X(ts_vec2,  ctrl_clamp)    /* [nu] as the step applies it: infinite where it does not */ \
   X(ts_vec2,  ctrl_range)    /* [nu] for random controls: infinite where unlimited */ \
   X(ts_vec2,  force_clamp)   /* [nactuator] */ \

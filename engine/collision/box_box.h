@@ -22,12 +22,18 @@ typedef struct {
   int index;   // a face: 0 to 2 of a, 3 to 5 of b. Two edges: 3 * a's axis + b's axis
 } ts_box_axis;
 
+TS_FN ts_box_pair ts_box_pair_of(const ts_shape *a, const ts_shape *b) {
+  ts_box_pair p = {a->size, b->size, ts_local_point(a, b->pos),
+                   ts_quat_to_mat(ts_local_quat(a, b->quat))};
+  return p;
+}
+
 // The components of v, starting from `first`.
 TS_FN ts_vec3 ts_cycled(ts_vec3 v, int first) {
   return first == 0 ? v : first == 1 ? ts_v3(v.y, v.z, v.x) : ts_v3(v.z, v.x, v.y);
 }
 
-TS_FN ts_vec3 ts_row(ts_mat3 m, int i) { return i == 0 ? m.x : i == 1 ? m.y : m.z; }
+TS_FN ts_vec3 ts_mat_row(ts_mat3 m, int i) { return i == 0 ? m.x : i == 1 ? m.y : m.z; }
 
 TS_FN void ts_offer_axes(ts_box_axis *best, int first, ts_vec3 dist) {
   TS_UNROLL
@@ -155,10 +161,10 @@ TS_FN ts_box_pair ts_box_pair_swapped(const ts_box_pair *p) {
 // frame is a's, cycled to put that axis last, and mirrored along it by `side`.
 TS_FN ts_face_pair ts_facing(const ts_box_pair *p, int axis, float side) {
   int next = axis == 2 ? 0 : axis + 1;
-  ts_vec3 z = ts_scale(ts_row(p->turn, axis), side), tilt = ts_abs3(z);
+  ts_vec3 z = ts_scale(ts_mat_row(p->turn, axis), side), tilt = ts_abs3(z);
   int after = tilt.x >= tilt.y && tilt.x >= tilt.z ? 1 : tilt.y >= tilt.z ? 2 : 0;
-  ts_vec3 x = ts_cycled(ts_times(ts_row(p->turn, next), p->b), after);
-  ts_vec3 y = ts_cycled(ts_times(ts_row(p->turn, next == 2 ? 0 : next + 1), p->b), after);
+  ts_vec3 x = ts_cycled(ts_times(ts_mat_row(p->turn, next), p->b), after);
+  ts_vec3 y = ts_cycled(ts_times(ts_mat_row(p->turn, next == 2 ? 0 : next + 1), p->b), after);
   z = ts_cycled(ts_times(z, p->b), after);
   ts_face_pair f = {ts_cycled(p->a, next), ts_cycled(p->centre, next), ts_v3(x.x, y.x, z.x),
                     ts_v3(x.y, y.y, z.y)};
@@ -184,13 +190,12 @@ TS_FN bool ts_box_edges_win(float face_dist, float edge_dist, float cosine) {
 
 TS_FN int ts_box_box(const ts_shape *a, const ts_shape *b, float margin, int part,
                      ts_contact *first, ts_contact *second) {
-  ts_box_pair p = {a->size, b->size, ts_local_point(a, b->pos),
-                   ts_quat_to_mat(ts_local_quat(a, b->quat))};
+  ts_box_pair p = ts_box_pair_of(a, b);
   ts_box_axis face = ts_best_face_axis(&p);
-  if (!(face.dist < margin)) return 0;
+  if (!(face.dist <= margin)) return 0;
   float noise = 2e-7f * ts_dot(ts_add(p.a, p.b), ts_v3(1.0f, 1.0f, 1.0f));  // m
   ts_box_axis edges = ts_best_edge_axis(&p, noise);
-  if (!(edges.dist < margin)) return 0;
+  if (!(edges.dist <= margin)) return 0;
 
   bool of_b = face.index > 2;
   int axis = of_b ? face.index - 3 : face.index;
@@ -202,7 +207,7 @@ TS_FN int ts_box_box(const ts_shape *a, const ts_shape *b, float margin, int par
       if (part) return 0;
       normal = ts_scale(normal, ts_signed(1.0f, ts_dot(normal, p.centre)));
       *first = ts_box_edge_contact(a, &p, i, j, normal);
-      return first->dist < margin;
+      return first->dist <= margin;
     }
   }
 

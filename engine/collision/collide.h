@@ -3,11 +3,15 @@
 #define TS_ENGINE_COLLISION_COLLIDE_H
 
 #include "engine/collision/convex.h"
+#include "engine/collision/hfield.h"
 #include "engine/collision/plane_mesh.h"
 #include "engine/collision/round.h"
+#include "engine/collision/solids.h"
 
 TS_FN void ts_collide_families(const ts_world *w, ts_sink *sink) {
   ts_collide_round(w, sink);
+  if (ts_has(w->m, TS_FEATURE_SOLIDS)) ts_collide_solids(w, sink);
+  if (ts_has(w->m, TS_FEATURE_HFIELD)) ts_collide_hfields(w, sink);
   if (ts_has(w->m, TS_FEATURE_SOLIDS)) ts_collide_plane_mesh(w, sink);
   if (ts_has(w->m, TS_FEATURE_CONVEX)) ts_collide_convex(w, sink);
 }

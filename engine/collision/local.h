@@ -26,10 +26,10 @@ TS_FN ts_contact ts_world_contact(const ts_shape *frame, float dist, ts_vec3 pos
                           ts_rotate(frame->quat, normal));
 }
 
-// Moves those of two contacts that are nearer than `margin` to the front, and counts them.
+// Moves those of two contacts that are within `margin` to the front, and counts them.
 TS_FN int ts_keep_near(ts_contact *first, const ts_contact *second, float margin) {
-  int count = (first->dist < margin) + (second->dist < margin);
-  if (!(first->dist < margin)) *first = *second;
+  int count = (first->dist <= margin) + (second->dist <= margin);
+  if (!(first->dist <= margin)) *first = *second;
   return count;
 }
 

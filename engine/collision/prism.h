@@ -81,10 +81,12 @@ TS_FN ts_vec3 ts_wall_normal(ts_vec3 from, ts_vec3 to) {
   return ts_v3(to.y - from.y, from.x - to.x, 0.0f);
 }
 
-// Narrows a span of the core to where normal . (point - origin) <= 0.
-TS_FN ts_vec2 ts_span_behind(ts_vec2 span, const ts_round *round, ts_vec3 origin, ts_vec3 normal) {
-  float pace = ts_dot(normal, round->axis);
-  float t = ts_dot(normal, ts_sub(origin, round->centre)) / ts_max(fabsf(pace), 1e-20f);
+// Narrows a span of the core to where it is behind a plane. Walls move out by `slack` (m), so that
+// rounding leaves no crack between prisms.
+TS_FN ts_vec2 ts_span_behind(ts_vec2 span, const ts_round *round, ts_vec3 origin, ts_vec3 normal,
+                             float slack) {
+  float pace = ts_dot(normal, round->axis), room = ts_dot(normal, ts_sub(origin, round->centre));
+  float t = fmaf(slack, fabsf(normal.x) + fabsf(normal.y), room) / ts_max(fabsf(pace), 1e-20f);
   if (pace < 0.0f) {
     span.x = ts_max(span.x, -t);
   } else {
@@ -109,10 +111,10 @@ TS_FN void ts_offer_exit(ts_clearance *best, float *t, const ts_round *round, ts
 TS_FN bool ts_prism_buries(const ts_field_prism *p, const ts_round *round, float slack,
                            ts_clearance *clear, float *t) {
   ts_vec2 span = {-round->half, round->half};
-  span = ts_span_behind(span, round, p->a, ts_wall_normal(p->a, p->b));
-  span = ts_span_behind(span, round, p->b, ts_wall_normal(p->b, p->c));
-  span = ts_span_behind(span, round, p->c, ts_wall_normal(p->c, p->a));
-  span = ts_span_behind(span, round, ts_v3(0.0f, 0.0f, p->bottom), ts_v3(0.0f, 0.0f, -1.0f));
+  span = ts_span_behind(span, round, p->a, ts_wall_normal(p->a, p->b), slack);
+  span = ts_span_behind(span, round, p->b, ts_wall_normal(p->b, p->c), slack);
+  span = ts_span_behind(span, round, p->c, ts_wall_normal(p->c, p->a), slack);
+  span = ts_span_behind(span, round, ts_v3(0.0f, 0.0f, p->bottom), ts_v3(0.0f, 0.0f, -1.0f), slack);
   if (!(span.x <= span.y)) return false;
   clear->dist = -INFINITY;
   ts_offer_exit(clear, t, round, span, p->a, ts_triangle_normal(p->a, p->b, p->c));
@@ -162,7 +164,9 @@ TS_FN bool ts_prism_nearest(const ts_field_prism *p, const ts_round *round, floa
 
 // The contact, in the prism's coordinates and pointing out of it, if the two overlap.
 TS_FN bool ts_prism_round(const ts_field_prism *p, const ts_round *round, ts_contact *contact) {
-  float slack = 2e-7f * (round->half + round->radius + fabsf(p->a.x - p->c.x)), t = 0.0f;
+  float slack =
+            4e-7f * (round->half + round->radius + fabsf(p->a.x - p->c.x) + fabsf(p->a.y - p->c.y)),
+        t = 0.0f;
   ts_clearance clear = {0.0f, {0.0f, 0.0f, 1.0f}};
   bool found =
       ts_prism_buries(p, round, slack, &clear, &t) || ts_prism_nearest(p, round, slack, &clear, &t);

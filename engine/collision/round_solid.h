@@ -1,11 +1,12 @@
 // A sphere against a cylinder or a box, and a capsule against a box.
 //
-// Each function gives at most two contacts nearer than `margin`, and their number. The work is done
+// Each function gives at most two contacts within `margin`, and their number. The work is done
 // in the solid's frame, on the round shape's core: its centre or its axis.
 #ifndef TS_ENGINE_COLLISION_ROUND_SOLID_H
 #define TS_ENGINE_COLLISION_ROUND_SOLID_H
 
 #include "engine/collision/local.h"
+#include "models/kinds.h"
 
 // Where a point lies from a solid's surface.
 typedef struct {
@@ -40,8 +41,9 @@ TS_FN ts_contact ts_ball_contact(const ts_shape *solid, ts_vec3 centre, float ra
 
 // A sphere against a box or a cylinder. In the plane through its axis and the sphere's centre, a
 // cylinder is a box that is endless sideways.
-TS_FN int ts_sphere_solid(const ts_shape *sphere, const ts_shape *solid, bool cylinder,
-                          float margin, ts_contact *first) {
+TS_FN int ts_sphere_solid(const ts_shape *sphere, const ts_shape *solid, float margin,
+                          ts_contact *first) {
+  bool cylinder = solid->type == TS_GEOM_CYLINDER;
   ts_vec3 centre = ts_local_point(solid, sphere->pos), size = solid->size, p = centre;
   ts_vec3 inward = ts_zero3();
   if (cylinder) {
@@ -54,7 +56,7 @@ TS_FN int ts_sphere_solid(const ts_shape *sphere, const ts_shape *solid, bool cy
     clear.outward = ts_v3(inward.x * clear.outward.x, inward.y * clear.outward.x, clear.outward.z);
   }
   *first = ts_ball_contact(solid, centre, sphere->size.x, clear);
-  return first->dist < margin;
+  return first->dist <= margin;
 }
 
 // The points centre + t axis for |t| <= half, in a box's frame.
@@ -160,7 +162,7 @@ TS_FN int ts_capsule_box(const ts_shape *capsule, const ts_shape *box, float mar
   float slack = 1e-6f * (core.half + ts_dot(ts_abs3(core.centre), ts_v3(1.0f, 1.0f, 1.0f)));
   float t = ts_core_nearest(&core, size), u;
   ts_clearance near = ts_box_clearance(size, ts_core_at(&core, t)), far;
-  if (!(near.dist - radius < margin)) return 0;
+  if (!(near.dist - radius <= margin)) return 0;
   if (near.dist > slack) {
     u = ts_core_far_rest(&core, size, t, slack);
     far = ts_box_clearance(size, ts_core_at(&core, u));
@@ -175,7 +177,7 @@ TS_FN int ts_capsule_box(const ts_shape *capsule, const ts_shape *box, float mar
   }
   *first = ts_ball_contact(box, ts_core_at(&core, t), radius, near);
   *second = ts_ball_contact(box, ts_core_at(&core, u), radius, far);
-  return 1 + (second->dist < margin && fabsf(u - t) > 4.0f * slack);
+  return 1 + (second->dist <= margin && fabsf(u - t) > 4.0f * slack);
 }
 
 #endif

@@ -1,0 +1,54 @@
+// The families of closed-form pairs that have an ellipsoid, a cylinder or a box.
+#ifndef TS_ENGINE_COLLISION_SOLIDS_H
+#define TS_ENGINE_COLLISION_SOLIDS_H
+
+#include "engine/collision/box_box.h"
+#include "engine/collision/broad.h"
+#include "engine/collision/plane_solid.h"
+#include "engine/collision/round_solid.h"
+
+TS_FN int ts_solid_contacts(const ts_shape *a, const ts_shape *b, float margin, int part,
+                            ts_contact *first, ts_contact *second) {
+  if (a->type == TS_GEOM_PLANE) return ts_plane_solid(a, b, margin, part, first, second);
+  if (a->type == TS_GEOM_SPHERE) return ts_sphere_solid(a, b, margin, first);
+  if (a->type == TS_GEOM_CAPSULE) return ts_capsule_box(a, b, margin, first, second);
+  return ts_box_box(a, b, margin, part, first, second);
+}
+
+// Most boxes whose spheres meet are parted by a face. Those leave the batch before each pair takes
+// four lanes.
+TS_FN void ts_drop_parted_boxes(const ts_world *w, ts_near *near) {
+  int kept = 0;
+  TS_SCAN (i, near->count) {
+    int candidate = near->list[ts_imin(i, near->count - 1)];
+    ts_pair pair = w->m->candidate[candidate];
+    ts_shape a = ts_shape_of(w, pair.geom1), b = ts_shape_of(w, pair.geom2);
+    ts_box_pair boxes = ts_box_pair_of(&a, &b);
+    bool keep = i < near->count && ts_best_face_axis(&boxes).dist <= ts_pair_reach(w->m, pair);
+    int place = ts_claim_one(&kept, keep);
+    ts_warp_barrier();  // every lane has read its entry
+    if (keep) near->list[place] = candidate;
+  }
+  near->count = kept;
+}
+
+TS_FN void ts_collide_solids(const ts_world *w, ts_sink *sink) {
+  TS_ROLLED
+  for (int family = TS_FAMILY_SOLID; family <= TS_FAMILY_BOXES; family++) {
+    for (ts_near near = ts_near_begin(w, family); ts_near_next(w, &near);) {
+      bool boxes = family == TS_FAMILY_BOXES;
+      if (boxes) ts_drop_parted_boxes(w, &near);
+      int items = boxes ? near.count * TS_BOX_BOX_PARTS : near.count;
+      TS_SCAN (i, items) {
+        ts_pair pair = ts_near_pair(w, &near, boxes ? i / TS_BOX_BOX_PARTS : i);
+        ts_shape a = ts_shape_of(w, pair.geom1), b = ts_shape_of(w, pair.geom2);
+        ts_contact first = ts_plain_contact(0.0f, a.pos, a.pos), second = first;
+        int count = ts_solid_contacts(&a, &b, ts_pair_reach(w->m, pair),
+                                      boxes ? i % TS_BOX_BOX_PARTS : pair.part, &first, &second);
+        ts_sink_put_two(w, sink, pair, i < items ? count : 0, first, second);
+      }
+    }
+  }
+}
+
+#endif

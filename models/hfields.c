@@ -1,0 +1,36 @@
+// Height fields, as grids of heights in metres.
+#include <mujoco/mujoco.h>
+
+#include "models/model.h"
+
+#define MAX_SIDE 32768  // points; a cell's row and column are 16 bits, and their product an int
+
+void ts_build_hfields(ts_builder *b) {
+  const mjModel *mj = b->mj;
+  ts_hfield *fields = TS_NEW_TABLE(b, hfield, mj->nhfield);
+  float *heights = TS_NEW_TABLE(b, hfield_height, mj->nhfielddata);
+  for (int id = 0; id < mj->nhfield; id++) {
+    int rows = mj->hfield_nrow[id], columns = mj->hfield_ncol[id], adr = mj->hfield_adr[id];
+    if (ts_imin(rows, columns) < 2 || ts_imax(rows, columns) > MAX_SIDE) {
+      ts_refuse(b, mjOBJ_HFIELD, id, "has a side of under 2 or over 32768 points");
+    }
+    const mjtNum *size = mj->hfield_size + 4 * (ptrdiff_t)id;
+    double x = 2 * size[0] / (columns - 1), y = 2 * size[1] / (rows - 1);
+    float top = 0.0f;
+    for (int i = adr; i < adr + rows * columns; i++) {
+      heights[i] = (float)((double)mj->hfield_data[i] * size[2]);
+      top = ts_max(heights[i], top);
+    }
+    fields[id] = (ts_hfield){.cell = {(float)x, (float)y},
+                             .per_metre = {(float)(1 / x), (float)(1 / y)},
+                             .top = top,
+                             .bottom = (float)-size[3],
+                             .rows = rows - 1,
+                             .columns = columns - 1,
+                             .adr = adr};
+  }
+  if (!(b->m->features & TS_FEATURE_HFIELD)) return;
+  int words = TS_HFIELD_WORDS + (b->m->features & TS_FEATURE_CONVEX ? TS_HFIELD_CONVEX_WORDS : 0);
+  b->m->plan.collide_warp_words = ts_imax(b->m->plan.collide_warp_words, words);
+  ts_name_feature(b, true, "height fields", 0);
+}
