@@ -95,6 +95,30 @@ START_TEST(a_prism_is_the_hull_of_its_corners) {
 }
 END_TEST
 
+typedef struct {
+  const ts_tables *m;
+  ts_convex_task task;
+  ts_convex_scratch scratch;
+  ts_convex_result result;
+} trial_run;
+
+static void take_every_step(void *argument) {
+  trial_run *run = argument;
+  ts_convex_result *result = &run->result;
+  TS_ONE { ts_convex_search(&run->task, result); }
+  int turn = 0;
+  TS_WARP_JOB (turn) {
+    if (result->count == TS_CONVEX_OVERLAP)
+      ts_convex_deepen(run->m, &run->task, &run->scratch, result);
+  }
+  TS_ONE {
+    if (result->count == 0 || !result->retries) continue;
+    for (int k = 0; k < TS_CONVEX_CONTACTS; k++)
+      result->point[k] = ts_convex_retry(&run->task, result->seed, k);
+    result->count = (int16_t)ts_convex_sift(&run->task, result);
+  }
+}
+
 // The sanitizer builds check the indices, and the timeout checks that the searches end.
 START_TEST(senseless_poses_and_sizes_end_in_bounds) {
   static const float odd[] = {NAN, INFINITY, -INFINITY, 3e38f, 1e19f, -1e9f, 1e-20f, 1e-44f, 0.0f};
@@ -103,7 +127,7 @@ START_TEST(senseless_poses_and_sizes_end_in_bounds) {
   put_prism(&xml, NULL, "m", 40, 1, 0.5, "1 1 1");
   scene s = close_mesh_scene();
   const ts_tables *m = &s.model->tables;
-  for (int trial = 0; trial < 1500; trial++) {
+  for (int trial = 0; trial < 3000; trial++) {
     ts_shape shapes[2];
     for (int g = 0; g < 2; g++) {
       shapes[g] = (ts_shape){(int)uniform(&seed, TS_GEOM_SPHERE + 2 * g, TS_GEOM_MESH + 1),
@@ -115,10 +139,11 @@ START_TEST(senseless_poses_and_sizes_end_in_bounds) {
     ts_shape *victim = &shapes[trial % 2];
     float *places[] = {&victim->pos.x, &victim->size.x, &victim->size.y, &victim->quat.y};
     float value = *places[trial / 2 % 4] = odd[trial % 9];
-    query q = {.pair = ts_convex_task_of(m, shapes[0], shapes[1], 0.0f, true).pair};
-    ts_team_run(answer, &q);
-    if (q.found) ck_assert(q.point.dist < 10.0f);
-    if (!isfinite(value) && trial / 2 % 4 == 0) ck_assert(!q.found);
+    trial_run run = {.m = m, .task = ts_convex_task_of(m, shapes[0], shapes[1], 0.0f, true)};
+    ts_team_run(take_every_step, &run);
+    ck_assert(run.result.count >= 0 && run.result.count <= TS_CONVEX_CONTACTS);
+    for (int k = 0; k < run.result.count; k++) ck_assert(run.result.point[k].dist <= 0.0f);
+    if (!isfinite(value) && trial / 2 % 4 == 0) ck_assert_int_eq(run.result.count, 0);
   }
   close_scene(&s);
 }
