@@ -22,7 +22,7 @@ const flag flags[FLAG_COUNT] = {
     [FLAG_THREADS] = {"threads", "N", WHOLE, ALL, AT(threads), 0, 4096,
                       "CPU threads (default 0: every core)"},
     [FLAG_MODE] = {"mode", "deterministic|fast", CHOICE, ALL, AT(mode), 0, 0,
-                   "fast gives up equal bits between backends"},
+                   "only deterministic (the default) is supported"},
     [FLAG_AMPLITUDE] = {"amplitude", "A", REAL, DRIVEN, AT(amplitude), 0, 1000000,
                         "random controls, as a share of half their range"},
     [FLAG_HOLD] = {"hold", "N", WHOLE, DRIVEN, AT(hold), 1, INT32_MAX,
