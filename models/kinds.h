@@ -28,7 +28,10 @@ enum {
   TS_FEATURE_HFIELD = 1 << 3,      // height fields
   TS_FEATURE_SOLIDS = 1 << 4,      // closed-form pairs beyond planes, spheres and capsules
   TS_FEATURE_MECHANISMS = 1 << 5,  // tendons, connects, welds, actuators off scalar joints
-  TS_FEATURE_SENSORS = 1 << 6,
+  TS_FEATURE_SENSORS = 1 << 6,     // sensors of joints, actuators, frames, subtrees and IMUs
+  TS_FEATURE_WRAPPING = 1 << 7,    // spatial tendons
+  TS_FEATURE_ACTIVATION = 1 << 8,  // actuator dynamics and muscles
+  TS_FEATURE_RARE = 1 << 9,        // everything else that is costly and that few models use
 };
 
 #define TS_CONVEX_CONTACTS 5  // of one pair
