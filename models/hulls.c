@@ -134,26 +134,16 @@ static void add_fan(hull_tables *t, const ts_hull_source *hull, const int *place
   }
 }
 
-static bool is_neighbour(const ts_hull_source *hull, int local, int other) {
-  const int *edge = hull->edge + hull->edgeadr[local];
-  while (*edge >= 0 && *edge != other) edge++;
-  return *edge >= 0;
-}
-
 // The vertices that may touch a plane along with this one: its neighbours, if not too near. On a
-// small mesh, MuJoCo tries the neighbours of another vertex: the one whose local number is this
-// one's mesh number. Those go first, so that wherever MuJoCo finds three contacts, ours are the
-// same.
+// small mesh, MuJoCo takes the neighbours of the vertex whose local number is this one's mesh
+// number. So do we: a body at rest on those contacts is not at rest on others.
 static void add_partners(hull_tables *t, const ts_hull_source *hull, int base, int local,
                          float rbound) {
-  int other = hull->vert_of_local[local];
-  if (hull->nmeshvert >= SMALL_MESH || other >= hull->nvert) other = local;
-  for (int pass = 0; pass < (other == local ? 1 : 2); pass++) {
-    for (const int *edge = hull->edge + hull->edgeadr[pass ? local : other]; *edge >= 0; edge++) {
-      float length = ts_norm(ts_sub(ts_hull_vertex(hull, *edge), ts_hull_vertex(hull, local)));
-      if (length < PARTNER_SPACING * rbound || (pass && is_neighbour(hull, other, *edge))) continue;
-      push_int(t->partner, &t->npartner, base + *edge);
-    }
+  int hub = hull->vert_of_local[local];
+  if (hull->nmeshvert >= SMALL_MESH || hub >= hull->nvert) hub = local;
+  for (const int *edge = hull->edge + hull->edgeadr[hub]; *edge >= 0; edge++) {
+    float length = ts_norm(ts_sub(ts_hull_vertex(hull, *edge), ts_hull_vertex(hull, local)));
+    if (length >= PARTNER_SPACING * rbound) push_int(t->partner, &t->npartner, base + *edge);
   }
 }
 

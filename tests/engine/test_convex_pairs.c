@@ -106,6 +106,7 @@ static const struct {
   int most;                   // contacts that some pose must have
 } flats[] = {
     {"type='plane' size='1 1 1'", "type='mesh' mesh='guest'", 1e-5, 3},
+    {"type='plane' size='1 1 1'", "type='mesh' mesh='small'", 1e-5, 3},
     {"type='box' size='.12 .1 .05' pos='0 0 -.05'", "type='mesh' mesh='guest'", 1e-5, 4},
     {"type='mesh' mesh='floor' pos='0 0 -.05'", "type='mesh' mesh='guest'", 1e-5, 4},
     {"type='mesh' mesh='floor' pos='0 0 -.05'", "type='box' size='.06 .08 .05'", 1e-5, 4},
@@ -121,6 +122,7 @@ START_TEST(flat_contacts_are_mujocos) {
   uint64_t seed = (uint64_t)_i;
   put(&xml, "<mujoco><option ccd_tolerance='1e-10' ccd_iterations='200'/><asset>");
   put_prism(&xml, &seed, "floor", 7, 0.12, 0.05, "1 1 1");
+  put_prism(&xml, NULL, "small", 4, 0.09, 0.05, "1 0.8 1");
   put_prism(&xml, &seed, "guest", 5, 0.09, 0.05, "1 0.8 1");
   put(&xml, "</asset><worldbody><geom %s/><body><freejoint/><geom %s/></body></worldbody></mujoco>",
       flats[_i].floor, flats[_i].guest);
