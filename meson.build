@@ -19,6 +19,8 @@ if get_option('lanes') == 'threads'
 endif
 # gcc's vectoriser fuses some products even with contraction off.
 scalar_args = ['-fno-tree-vectorize']
+# In a function as large as the step, gcc would stop inlining and call even ts_cross.
+scalar_args += cc.get_supported_arguments('--param=early-inlining-insns=400')
 
 mujoco_version = '3.12.0'
 python = find_program(get_option('python'))
