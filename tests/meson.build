@@ -11,6 +11,11 @@ suites = [
   'engine/convex_rest',
   'engine/convex_search',
   'engine/stages',
+  'engine/batch',
+  'linalg/cholesky',
+  'linalg/scalar',
+  'models/load',
+  'solver/effort',
 ]
 foreach suite : suites
   folder = suite.split('/')[0]

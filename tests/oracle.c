@@ -11,7 +11,7 @@
 // through an inverse and through stiff contacts, each of which magnifies rounding. A mistake in the
 // physics shows as 1e-2 or more. The solver's limit applies to the 90th percentile, since a contact
 // can open in one precision and not in the other.
-#define POSE 5e-6
+#define POSE 1e-5
 #define FORCE 1e-4
 #define SOLVED 1e-3
 

@@ -41,6 +41,8 @@ static const scene scenes[] = {
     {TEST_SCENE("contacts"), true, {"cone=elliptic"}},
     {TEST_SCENE("contacts"), true, {"cone=elliptic", "impratio=50"}},
     {TEST_SCENE("contacts"), false, {"contact=disable"}},
+    {TEST_SCENE("tiles"), true, {NULL}},
+    {TEST_SCENE("tiles"), true, {"cone=elliptic"}},
 };
 
 START_TEST(every_stage_agrees_with_mujoco) {

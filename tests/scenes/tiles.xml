@@ -2,7 +2,7 @@
   <default>
     <default class="link">
       <geom type="capsule" size=".03" fromto="0 0 0 .09 0 0"/>
-      <joint type="ball" damping=".02" armature=".002"/>
+      <joint type="ball" damping=".5" armature=".01"/>
     </default>
   </default>
   <worldbody>

@@ -1,0 +1,99 @@
+// The loader: its refusals, its settings, and its memory plan.
+#include <stdio.h>
+
+#include "models/model.h"
+#include "tests/harness.h"
+
+#define BODY "<worldbody><body><joint name='j' range='-1 1'/><geom size='1'/></body></worldbody>"
+
+typedef struct {
+  const char *xml, *setting;
+  ts_status status;
+  const char *words;
+} refusal;
+
+static const refusal refusals[] = {
+    {"<worldbody><flexcomp name='f' count='2 2 1' dim='2'><edge "
+     "equality='true'/></flexcomp></worldbody>",
+     NULL, TS_UNSUPPORTED, "flexes"},
+    {BODY, "sleep=enable", TS_UNSUPPORTED, "Sleep"},
+    {BODY "<actuator><general name='own' joint='j' gaintype='user'/></actuator>", NULL,
+     TS_UNSUPPORTED, "'own'"},
+    {BODY "<actuator><general name='own' joint='j' dyntype='user'/></actuator>", NULL,
+     TS_UNSUPPORTED, "'own'"},
+    {BODY, "timestep=0", TS_BAD_INPUT, "timestep"},
+    {BODY, "timestep=fast", TS_BAD_INPUT, "'fast'"},
+    {BODY, "timestep=nan", TS_BAD_INPUT, "finite"},
+    {BODY, "gravity=0 0", TS_BAD_INPUT, "3 finite numbers"},
+    {BODY, "gravity=0 0 1 1", TS_BAD_INPUT, "3 finite numbers"},
+    {BODY, "iterations=1.5", TS_BAD_INPUT, "whole number"},
+    {BODY, "cone=round", TS_BAD_INPUT, "pyramidal, elliptic"},
+    {BODY, "contact=off", TS_BAD_INPUT, "disable, enable"},
+    {BODY, "speed=9", TS_BAD_INPUT, "'speed'"},
+    {BODY, "timestep", TS_BAD_INPUT, "NAME=VALUE"},
+    {BODY, "nconmax=-1", TS_BAD_INPUT, "nconmax"},
+    {BODY, "njmax=0", TS_BAD_INPUT, "can need 1 rows"},
+};
+
+START_TEST(a_refusal_names_its_cause) {
+  char xml[400];
+  (void)snprintf(xml, sizeof xml, "<mujoco>%s</mujoco>", refusals[_i].xml);
+  mjModel *mj = compile_xml(xml);
+  ts_model *model;
+  ts_error error;
+  ck_assert_int_eq(ts_model_from_mujoco(mj, SETTINGS(refusals[_i].setting), &model, &error),
+                   refusals[_i].status);
+  ck_assert_msg(strstr(error.message, refusals[_i].words), "%s", error.message);
+  ck_assert_ptr_null(model);
+  mj_deleteModel(mj);
+}
+END_TEST
+
+START_TEST(settings_reach_the_options) {
+  ts_model *model =
+      model_from_xml("<mujoco>" BODY "</mujoco>",
+                     SETTINGS("gravity=1, 2 3", "gravity=disable", "solver=pgs", "iterations=7",
+                              "actuatorgroupdisable=1 4", "nconmax=5"));
+  const mjOption *opt = &ts_model_mujoco(model)->opt;
+  ck_assert(opt->gravity[0] == 1 && opt->gravity[2] == 3 && opt->iterations == 7);
+  ck_assert_int_eq(opt->disableflags, mjDSBL_GRAVITY);
+  ck_assert_int_eq(opt->disableactuator, 18);
+  ck_assert_int_eq(ts_model_size(model, "nconmax"), 5);
+  ck_assert_ptr_nonnull(strstr(ts_model_notes(model), "PGS is solved with Newton"));
+  ts_model_free(model);
+}
+END_TEST
+
+START_TEST(live_arrays_never_overlap_and_dead_ones_do) {
+  ts_model *model = model_from_file(TEST_SCENE("tiles"), NULL);
+  const ts_tables *m = &model->tables;
+  typedef struct {
+    int begin, words, first, last;
+  } array;
+#define ARRAY(type, name, count, first, last) \
+  {m->plan.name, (int)(sizeof(type) / 4) * (count), TS_STAGE_##first, TS_STAGE_##last},
+  const array arrays[] = {{m->plan.pool, 1 << 20, TS_STAGE_ROWS, TS_STAGE_INTEGRATE},
+                          {m->plan.collide, 1 << 20, TS_STAGE_COLLIDE, TS_STAGE_COLLIDE},
+                          TS_LOCALS(ARRAY)};
+  int shared = 0;
+  for (const array *a = arrays; a < arrays + COUNT(arrays); a++) {
+    ck_assert_int_eq(a->begin % 4, 0);
+    for (const array *b = arrays; b < a; b++) {
+      bool overlap =
+          a->words && b->words && a->begin < b->begin + b->words && b->begin < a->begin + a->words;
+      ck_assert(!overlap || a->last < b->first || b->last < a->first);
+      shared += overlap;
+    }
+  }
+  ck_assert_int_gt(shared, 0);
+  ts_model_free(model);
+}
+END_TEST
+
+int main(void) {
+  TCase *tests = tcase_create("load");
+  tcase_add_loop_test(tests, a_refusal_names_its_cause, 0, COUNT(refusals));
+  tcase_add_test(tests, settings_reach_the_options);
+  tcase_add_test(tests, live_arrays_never_overlap_and_dead_ones_do);
+  return run_tests(tests);
+}
