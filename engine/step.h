@@ -9,6 +9,7 @@
 #include "engine/dynamics/inertia.h"
 #include "engine/dynamics/integrate.h"
 #include "engine/report.h"
+#include "engine/sensors/sense.h"
 #include "engine/state.h"
 
 // The stages that work in the pool. Returns false, having changed nothing, if it is too small.
@@ -35,6 +36,7 @@ TS_FN void ts_step_world(const ts_world *w, bool advance) {
   ts_kinematics(w);
   ts_inertia_and_bias(w);
   ts_smooth_forces(w, intake.pushed);
+  ts_sense_before_solve(w);
   ts_census census = ts_count_rows(w, ts_collide(w));
 
   // Two calls, so that the code is compiled once for each address space.
@@ -47,6 +49,7 @@ TS_FN void ts_step_world(const ts_world *w, bool advance) {
     ts_slab_give(w);
   }
 
+  ts_sense_after_solve(w);
   bool sound = ts_tally(ts_count_wild(TS_LOCAL(w, qacc_taken), m->nv)) == 0;
   if (!sound) ts_flag(w, TS_FLAG_NOT_FINITE);
   if (sound && advance) ts_integrate(w);

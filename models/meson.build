@@ -14,6 +14,7 @@ model_sources = files(
   'moments.c',
   'pairs.c',
   'plan.c',
+  'sensors.c',
   'settings.c',
   'sources.c',
   'start.c',

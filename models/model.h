@@ -71,10 +71,14 @@ void ts_build_moments(ts_builder *b);
 void ts_build_damping(ts_builder *b);
 void ts_build_sources(ts_builder *b);
 void ts_build_pairs(ts_builder *b);
+void ts_build_sensors(ts_builder *b);
 void ts_build_hulls(ts_builder *b);
 void ts_build_hfields(ts_builder *b);
 void ts_build_capacity(ts_builder *b);
 void ts_build_plan(ts_builder *b);
+
+// Refuses a sensor that is not simulated.
+void ts_check_sensor(ts_builder *b, int id);
 
 // How two geom types (in rising order) are collided.
 typedef struct {

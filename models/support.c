@@ -86,9 +86,9 @@ void ts_check_support(ts_builder *b) {
   refuse_unless(b, mj->nflex == 0, "flexes");
   refuse_unless(b, mj->nplugin == 0, "plugins");
   refuse_unless(b, mj->ntendon == 0, "tendons");
-  refuse_unless(b, mj->nsensor == 0, "sensors");
   check_options(b);
   check_contacts(b);
+  for (int s = 0; s < mj->nsensor; s++) ts_check_sensor(b, s);
   for (int e = 0; e < mj->neq; e++) {
     if (!listed(equalities, mj->eq_type[e])) ts_refuse(b, mjOBJ_EQUALITY, e, "is of a type");
   }

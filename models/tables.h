@@ -5,6 +5,7 @@
 
 #include "models/kinds.h"
 #include "models/plan.h"
+#include "models/sensors.h"
 
 // clang-format off
 
@@ -136,6 +137,7 @@
   X(ts_vec4,  hull_face_normal) /* unit, outwards */ \
   X(int,      hull_corneradr) /* for each face, into hull_corner */ \
   X(int,      hull_corner)   /* a face's vertices, clockwise from outside */ \
+  X(ts_sensor, sensor)       /* by group, then by type */ \
   X(ts_hfield, hfield) \
   X(float,    hfield_height) /* m, laid out as hfield_data */ \
   X(ts_vec2,  ctrl_clamp)    /* [nu] as the step applies it: infinite where it does not */ \
@@ -167,6 +169,7 @@ typedef struct {
   double start_time;
   float timestep;
   ts_vec3 gravity;
+  ts_vec3 magnetic;
   float impratio;
   float tolerance;        // in the cost's own units
   float least_timeconst;  // s, of a solref
@@ -181,6 +184,7 @@ typedef struct {
   TS_BUILT_SIZES(TS_DECLARE_SIZE)
   int features;
   int family_adr[TS_NFAMILY + 1];  // into candidate
+  int sensor_group_adr[TS_NSENSE + 1];  // into sensor
   int most_fixed_rows;             // the rows of all constraints but contacts, were all active
   int most_contact_rows;           // of any one contact
   ts_options opt;

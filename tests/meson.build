@@ -10,6 +10,7 @@ suites = [
   'engine/convex_pairs',
   'engine/convex_rest',
   'engine/convex_search',
+  'engine/sensors',
   'engine/stages',
   'engine/batch',
   'linalg/cholesky',

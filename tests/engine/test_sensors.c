@@ -1,0 +1,70 @@
+// Every sensor against MuJoCo, one by one, so that a large reading cannot hide a small one's error.
+#include <math.h>
+
+#include "tests/oracle.h"
+
+#define STATES 50
+#define STEPS_BETWEEN 8
+
+// Of a reading, or of 1 where that is more. Readings of forces and accelerations pass through the
+// solver, which magnifies rounding; a mistake shows as 1e-2 or more. A tenth of the states may miss
+// it, since a contact or a limit can open in one precision and not in the other.
+#define TOLERANCE 1e-3
+#define MISSES (STATES / 10)
+
+typedef struct {
+  const char *path;
+  const char *settings[4];
+} scene;
+
+static const scene scenes[] = {
+    {TEST_SCENE("sensors"), {NULL}},
+    {TEST_SCENE("sensors"), {"integrator=implicitfast", "gravity=disable"}},
+    {TEST_SCENE("sensors"), {"actuation=disable", "magnetic=1 2 3"}},
+    {TEST_SCENE("sensors"), {"sensor=disable"}},
+};
+
+static void stir(const mjModel *mj, mjData *d, uint64_t *seed) {
+  for (int i = 0; i < mj->nu; i++) d->ctrl[i] = uniform(seed, -1, 1);
+  for (int i = 6; i < 6 * mj->nbody; i++) {
+    double scale = i % 6 < 3 ? mj->body_mass[i / 6] : mj->body_inertia[i / 6 * 3];
+    d->xfrc_applied[i] = scale * uniform(seed, -3, 3);
+  }
+  for (int step = 0; step < STEPS_BETWEEN; step++) mj_step(mj, d);
+}
+
+START_TEST(each_sensor_agrees_with_mujoco) {
+  ts_model *model = model_from_file(scenes[_i].path, scenes[_i].settings);
+  const mjModel *mj = ts_model_mujoco(model);
+  mjData *d = mj_makeData(mj);
+  ts_batch *batch = cpu_batch(model, 1);
+  uint64_t seed = (uint64_t)_i;
+  int misses[128] = {0};
+  ck_assert_int_le(mj->nsensor, COUNT(misses));
+  for (int i = 0; i < mj->nv; i++) d->qvel[i] = uniform(&seed, -1, 1);
+  for (int state = 0; state < STATES; state++) {
+    stir(mj, d, &seed);
+    share_state(mj, d, batch, 0);
+    mj_step(mj, d);
+    ck_ok(ts_batch_step(batch, 1, NULL, &error));
+    for (int s = 0; s < mj->nsensor; s++) {
+      const float *ours = floats(batch, "sensordata", 0) + mj->sensor_adr[s];
+      const mjtNum *theirs = d->sensordata + mj->sensor_adr[s];
+      double error = relative_error(ours, theirs, mj->sensor_dim[s], 1);
+      misses[s] += error > TOLERANCE;
+      ck_assert_msg(misses[s] <= (d->nefc ? MISSES : 0) || error <= TOLERANCE,
+                    "sensor %d is off by %g in state %d; it begins %g, not %g", s, error, state,
+                    (double)*ours, *theirs);
+    }
+  }
+  ts_batch_free(batch);
+  mj_deleteData(d);
+  ts_model_free(model);
+}
+END_TEST
+
+int main(void) {
+  TCase *tests = tcase_create("sensors");
+  tcase_add_loop_test(tests, each_sensor_agrees_with_mujoco, 0, COUNT(scenes));
+  return run_tests(tests);
+}
