@@ -73,6 +73,9 @@ typedef struct TS_ALIGNED(8) {
 // Fields that callers do not see.
 #define TS_PRIVATE_FIELDS(X) \
   X(ts_contact_link, contact_link, m->nconmax,   1) \
+  X(double,   rk4_time,          m->opt.rk4,     1) /* as the step began */ \
+  X(float,    rk4_qpos,          m->opt.rk4 ? m->nq : 0, 1) \
+  X(float,    rk4_dof,           m->opt.rk4 ? m->nv : 0, 3) /* that qvel, mean qvel, mean qacc */ \
   X(float,    ctrl_centre,       m->nu,          1)
 
 #define TS_FIELDS(X) \

@@ -7,7 +7,7 @@
 #include "engine/dynamics/forces.h"
 #include "engine/dynamics/implicit.h"
 #include "engine/dynamics/inertia.h"
-#include "engine/dynamics/integrate.h"
+#include "engine/dynamics/runge_kutta.h"
 #include "engine/report.h"
 #include "engine/sensors/sense.h"
 #include "engine/state.h"
@@ -24,19 +24,23 @@ TS_FN bool ts_constrain(const ts_world *w, ts_census census, float *pool, int wo
   return true;
 }
 
-// Computes the derived fields and, if `advance` is set, the next state. A world with a wild value
-// is flagged and keeps its state.
-TS_FN void ts_step_world(const ts_world *w, bool advance) {
+TS_FN void ts_stand_still(const ts_world *w, int pass) {
+  ts_flag(w, TS_FLAG_NOT_FINITE);
+  if (pass > 0) ts_rk4_abandon(w);
+}
+
+// One pass through the stages; only the first reads sensors. Returns whether RK4 needs another.
+TS_FN bool ts_step_pass(const ts_world *w, bool advance, int pass) {
   const ts_tables *m = w->m;
   ts_intake intake = ts_take_in_state(w);
   if (!intake.sound) {
-    ts_flag(w, TS_FLAG_NOT_FINITE);
-    return;
+    ts_stand_still(w, pass);
+    return false;
   }
   ts_kinematics(w);
   ts_inertia_and_bias(w);
   ts_smooth_forces(w, intake.pushed);
-  ts_sense_before_solve(w);
+  if (pass == 0) ts_sense_before_solve(w);
   ts_census census = ts_count_rows(w, ts_collide(w));
 
   // Two calls, so that the code is compiled once for each address space.
@@ -49,11 +53,25 @@ TS_FN void ts_step_world(const ts_world *w, bool advance) {
     ts_slab_give(w);
   }
 
-  ts_sense_after_solve(w);
+  if (pass == 0) ts_sense_after_solve(w);
   bool sound = ts_tally(ts_count_wild(TS_LOCAL(w, qacc_taken), m->nv)) == 0;
-  if (!sound) ts_flag(w, TS_FLAG_NOT_FINITE);
-  if (sound && advance) ts_integrate(w);
+  if (!sound) ts_stand_still(w, pass);
+  if (sound && advance && ts_uses_rk4(m)) {
+    ts_rk4_advance(w, pass);
+    if (pass < TS_LAST_PASS) return true;
+  } else if (sound && advance) {
+    ts_integrate(w);
+  }
   ts_report(w, census, effort, !fitted, sound && advance);
+  return false;
+}
+
+// Computes the derived fields and, if `advance` is set, the next state. A world with a wild value
+// is flagged and keeps its state.
+TS_FN void ts_step_world(const ts_world *w, bool advance) {
+  int pass = 0;
+  TS_ROLLED
+  while (ts_step_pass(w, advance, pass)) pass++;
 }
 
 #endif

@@ -45,6 +45,7 @@ static void copy_options(ts_builder *b) {
                            (double)(mj->nv ? mj->nv : 1));
   opt->least_timeconst = ts_enabled(b, mjDSBL_REFSAFE) ? 2.0f * opt->timestep : 0.0f;
   opt->iterations = mj->opt.iterations;
+  opt->rk4 = mj->opt.integrator == mjINT_RK4;
   opt->ls_iterations = mj->opt.ls_iterations;
   opt->multiccd = ts_enabled(b, mjDSBL_MULTICCD);
   opt->warmstart = ts_enabled(b, mjDSBL_WARMSTART);
@@ -60,6 +61,8 @@ void ts_convert(ts_builder *b) {
   copy_options(b);
   ts_name_feature(b, b->mj->opt.integrator == mjINT_EULER, "Euler", 0);
   ts_name_feature(b, b->mj->opt.integrator == mjINT_IMPLICITFAST, "implicitfast", 0);
+  ts_name_feature(b, b->mj->opt.integrator == mjINT_IMPLICIT, "fully implicit", TS_FEATURE_RARE);
+  ts_name_feature(b, b->m->opt.rk4, "RK4", TS_FEATURE_RARE);
   ts_name_feature(b, b->mj->opt.cone == mjCONE_ELLIPTIC, "elliptic cones", TS_FEATURE_CONES);
   ts_name_feature(b, b->m->nmocap > 0, "mocap bodies", 0);
   ts_name_feature(b, b->m->opt.gravcomp, "gravity compensation", 0);

@@ -9,9 +9,14 @@ static bool is_spinner(const ts_tables *m, int body) {
          m->body_end[body] == body + 1;
 }
 
+// Whether the integrator keeps every entry of the derivative on this body's dofs.
+static bool is_exact(const ts_builder *b, int body) {
+  return b->mj->opt.integrator == mjINT_IMPLICIT || is_spinner(b->m, body);
+}
+
 static bool row_damps(const ts_builder *b, int row) {
   const ts_tables *m = b->m;
-  if (b->mj->opt.integrator == mjINT_EULER) return false;
+  if (b->mj->opt.integrator < mjINT_IMPLICIT) return false;
   if (row < m->nout) return m->actuator_gain[row].z != 0 || m->actuator_bias[row].z != 0;
   ptrdiff_t tendon = row - m->nout;
   return m->opt.dampers && (b->mj->tendon_damping[tendon] != 0 ||
@@ -20,7 +25,7 @@ static bool row_damps(const ts_builder *b, int row) {
 
 // MuJoCo keeps the derivative to its own M's entries, and a simple body has only the diagonal.
 static int damped_address(const ts_builder *b, int i, int j) {
-  bool dropped = i != j && b->mj->dof_simplenum[i] && !is_spinner(b->m, b->m->dof_bodyid[i]);
+  bool dropped = i != j && b->mj->dof_simplenum[i] && !is_exact(b, b->m->dof_bodyid[i]);
   return dropped ? -1 : ts_inertia_address(b->m, i, j);
 }
 
@@ -56,12 +61,25 @@ static void build_terms(ts_builder *b) {
   list_terms(b, next, TS_NEW_TABLE(b, damped_term, adr[m->ndamped]));
 }
 
+static void build_slopes(ts_builder *b) {
+  const mjModel *mj = b->mj;
+  int *slope = TS_NEW_TABLE(b, body_slope, mj->nbody);
+  for (int body = 0; body < mj->nbody; body++) {
+    bool simple = mj->body_dofnum[body] && mj->dof_simplenum[mj->body_dofadr[body]];
+    slope[body] = simple ? TS_SLOPE_DIAGONAL : TS_SLOPE_SYMMETRIC;
+    if (is_exact(b, body)) slope[body] = TS_SLOPE_FULL;
+  }
+}
+
 void ts_build_damping(ts_builder *b) {
   const mjModel *mj = b->mj;
   ts_tables *m = b->m;
   build_terms(b);
+  bool fast = mj->opt.integrator == mjINT_IMPLICITFAST;
+  m->opt.skew = mj->opt.integrator == mjINT_IMPLICIT || (fast && m->nfluid);
+  if (m->opt.skew) build_slopes(b);
   int *spinners = TS_NEW_TABLE(b, spinner_body, m->nbody);
-  for (int body = 1; body < m->nbody && mj->opt.integrator == mjINT_IMPLICITFAST; body++) {
+  for (int body = 1; body < m->nbody && fast && !m->opt.skew; body++) {
     if (is_spinner(m, body)) spinners[m->nspinner++] = body;
   }
   bool joints = false;
@@ -71,6 +89,6 @@ void ts_build_damping(ts_builder *b) {
   }
   joints &=
       m->opt.dampers && (mj->opt.integrator != mjINT_EULER || ts_enabled(b, mjDSBL_EULERDAMP));
-  m->opt.implicit_damping = joints || m->ndamped || m->nspinner;
+  m->opt.implicit_damping = !m->opt.rk4 && (joints || m->ndamped || m->nspinner || m->opt.skew);
   ts_name_feature(b, m->nspinner > 0, "implicit gyroscopic forces", TS_FEATURE_MECHANISMS);
 }

@@ -72,6 +72,28 @@ typedef struct TS_ALIGNED(8) {
   int adr;            // into hfield_height
 } ts_hfield;
 
+// What the fluid acts on: a body's inertia box, or an ellipsoid in the place of a geom. The fluid's
+// density and viscosity are in the coefficients, and those of the other kind are zero.
+typedef struct TS_ALIGNED(16) {
+  ts_quat quat;  // in the body's frame
+  ts_vec3 pos;
+  int body;
+  float viscosity, spin_viscosity;        // force over velocity, torque over spin
+  ts_vec3 box_drag, box_spin_drag;        // the same over their squares, axis by axis
+  float area;                             // m^2, the ellipsoid's largest cross-section
+  ts_vec3 sections;                       // across each axis, over the largest
+  float blunt_drag, slender_drag, kutta;  // force over speed squared, at the largest cross-section
+  float magnus;                           // kg
+  ts_vec3 spin_drag, added_mass, added_inertia;
+} ts_fluid_shape;
+
+// What the integrator keeps of dforce/dqvel, for the bias and fluid forces on a body's dofs.
+enum {
+  TS_SLOPE_FULL,
+  TS_SLOPE_SYMMETRIC,  // the fluid's symmetric part
+  TS_SLOPE_DIAGONAL,   // and of that only the diagonal
+};
+
 // What a dof is to its joint, and how its velocity enters the bias acceleration.
 enum {
   TS_DOF_TURNS = 1,  // a rotation, not a translation

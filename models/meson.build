@@ -6,6 +6,7 @@ model_sources = files(
   'damping.c',
   'describe.c',
   'error.c',
+  'fluids.c',
   'hull_cells.c',
   'hulls.c',
   'hfields.c',

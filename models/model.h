@@ -68,6 +68,7 @@ void ts_build_tree(ts_builder *b);
 void ts_build_inertia(ts_builder *b);
 void ts_build_actuators(ts_builder *b);
 void ts_build_moments(ts_builder *b);
+void ts_build_fluids(ts_builder *b);
 void ts_build_damping(ts_builder *b);
 void ts_build_sources(ts_builder *b);
 void ts_build_pairs(ts_builder *b);

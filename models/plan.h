@@ -34,6 +34,11 @@
   X(ts_vec4,    body_load,     4 * m->nbody, FORCES, FORCES) /* ts_load */ \
   X(ts_vec4,    subtree_load,  4 * m->nbody, FORCES, FORCES) \
   X(ts_spatial, dof_momentum,  m->nv,        FORCES, FORCES) /* of its subtree, at unit speed */ \
+  X(ts_spatial, fluid_wrench,  m->nfluid,    FORCES, FORCES) \
+  X(ts_spatial, body_slope,    m->opt.skew ? 6 * m->nbody : 0, FORCES, FORCES) /* see slopes.h */ \
+  X(ts_spatial_inertia, slope_inertia, m->opt.skew ? m->nbody : 0, FORCES, FORCES) \
+  X(ts_spatial, dof_slope,     m->opt.skew ? 4 * m->nv : 0, FORCES, FORCES) /* ts_dof_slope */ \
+  X(float,      skew,          m->opt.skew ? 2 * m->nM : 0, FORCES, INTEGRATE) \
   X(float,      moment_force,  m->nout + m->ntendon, FORCES, FORCES)
 // clang-format on
 

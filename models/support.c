@@ -5,7 +5,6 @@
 
 #define BIT(value) (1ULL << (value))
 
-static const uint64_t integrators = BIT(mjINT_EULER) | BIT(mjINT_IMPLICITFAST);
 static const uint64_t equalities = 0;
 static const uint64_t transmissions = BIT(mjTRN_JOINT) | BIT(mjTRN_JOINTINPARENT) | BIT(mjTRN_SITE);
 static const uint64_t dynamics = BIT(mjDYN_NONE);
@@ -37,10 +36,8 @@ static void check_options(ts_builder *b) {
   const mjOption *opt = &b->mj->opt;
   if (!((float)opt->timestep > 0)) ts_stop(b, TS_BAD_INPUT, "timestep must be positive");
   if (!((float)opt->impratio > 0)) ts_stop(b, TS_BAD_INPUT, "impratio must be positive");
-  refuse_unless(b, listed(integrators, opt->integrator),
-                opt->integrator == mjINT_RK4 ? "the RK4 integrator" : "the implicit integrator");
-  refuse_unless(b, opt->density == 0, "fluid forces (option density)");
-  refuse_unless(b, opt->viscosity == 0, "fluid forces (option viscosity)");
+  refuse_unless(b, opt->integrator >= 0 && opt->integrator <= mjINT_IMPLICITFAST,
+                "an unknown integrator");
   refuse_unless(b, opt->noslip_iterations == 0, "the noslip pass (option noslip_iterations)");
   for (int i = 0; i < mjNENABLE; i++) {
     if (!(opt->enableflags & ~enable_flags & 1 << i)) continue;

@@ -23,6 +23,7 @@
   X(nsource)     /* constraints with quads, other than contacts */ \
   X(ndamped)     /* entries of M that an actuator or tendon damps */ \
   X(nspinner)    /* free bodies whose gyroscopic force is implicit */ \
+  X(nfluid)      /* shapes that the fluid acts on */ \
   X(nconmax)     /* contacts a world can hold */ \
   X(njmax)       /* constraint rows a world can hold */
 
@@ -110,6 +111,10 @@
   X(int,      level_body)    /* bodies by depth */ \
   X(int,      body_end)      /* a body's subtree is the bodies from it up to this one */ \
   X(int,      dof_role)      /* TS_DOF_* */ \
+  X(ts_span,  dof_tree)      /* the dofs of its tree */ \
+  X(int,      body_slope)    /* TS_SLOPE_* */ \
+  X(int,      body_fluidadr) /* [nbody + 1] into fluid_shape */ \
+  X(ts_fluid_shape, fluid_shape) \
   X(int,      dof_limit_qposadr) /* of a limited hinge or slide, else -1 */ \
   X(uint32_t, M_entry)       /* row << 16 | column; by row, in rising column */ \
   X(int,      M_diagonal)    /* [nv] */ \
@@ -168,7 +173,7 @@ typedef struct {
   double clock_step;  // s; the clock adds this in double precision, so it does not drift
   double start_time;
   float timestep;
-  ts_vec3 gravity;
+  ts_vec3 gravity, wind;
   ts_vec3 magnetic;
   float impratio;
   float tolerance;        // in the cost's own units
@@ -177,16 +182,18 @@ typedef struct {
   bool warmstart, passive, springs, dampers, gravcomp, actuation, unit_rows;
   bool multiccd;
   bool implicit_damping;  // the integrator solves with M - h dforce/dqvel
+  bool skew;              // and that matrix has the bias or fluid forces' slopes: it is unsymmetric
+  bool rk4;
 } ts_options;
 
 typedef struct {
   TS_COPIED_SIZES(TS_DECLARE_SIZE)
   TS_BUILT_SIZES(TS_DECLARE_SIZE)
   int features;
-  int family_adr[TS_NFAMILY + 1];  // into candidate
+  int family_adr[TS_NFAMILY + 1];       // into candidate
   int sensor_group_adr[TS_NSENSE + 1];  // into sensor
-  int most_fixed_rows;             // the rows of all constraints but contacts, were all active
-  int most_contact_rows;           // of any one contact
+  int most_fixed_rows;                  // the rows of all constraints but contacts, were all active
+  int most_contact_rows;                // of any one contact
   ts_options opt;
   ts_plan plan;
   TS_COPIED_TABLES(TS_DECLARE_COPIED)

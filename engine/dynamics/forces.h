@@ -4,16 +4,20 @@
 
 #include "engine/actuation/force.h"
 #include "engine/dynamics/passive.h"
+#include "engine/dynamics/slopes.h"
 
 // `pushed` says whether any of xfrc_applied is non-zero.
 TS_FN void ts_smooth_forces(const ts_world *w, bool pushed) {
   const ts_tables *m = w->m;
   ts_actuator_forces(w);
+  if (ts_has(m, TS_FEATURE_RARE) && m->nfluid) ts_fluid_wrenches(w);
+  if (ts_has(m, TS_FEATURE_RARE) && m->opt.skew) ts_velocity_slopes(w);
   TS_FOR (dof, m->nv) {
     int joint = m->dof_jntid[dof];
     float applied = TS_FIELD(w, qfrc_applied)[dof];
     float passive = m->opt.springs ? ts_spring_force(w, dof) : 0.0f;
     if (m->opt.dampers) passive += ts_damper_force(w, dof);
+    if (ts_has(m, TS_FEATURE_RARE) && m->nfluid) passive += ts_fluid_force(w, dof);
     float actuator = ts_gather_moments(w, 2 * dof);
     if (m->opt.gravcomp) {
       float lift = ts_gravcomp_force(w, dof);

@@ -1,8 +1,9 @@
-// The implicit part of Euler and implicitfast: (M - h dforce/dqvel) qacc_taken = M qacc.
+// The implicit part of a step: (M - h dforce/dqvel) qacc_taken = M qacc.
 #ifndef TS_ENGINE_DYNAMICS_IMPLICIT_H
 #define TS_ENGINE_DYNAMICS_IMPLICIT_H
 
 #include "engine/dynamics/passive.h"
+#include "engine/dynamics/slopes.h"
 #include "solver/newton.h"
 
 TS_FN void ts_add_damping_to_inertia(const ts_world *w) {
@@ -84,6 +85,10 @@ TS_FN void ts_implicit_acceleration(const ts_world *w, const ts_problem *p) {
   }
   TS_FOR (dof, m->nv) x[dof] = rhs[dof] = ts_inertia_row_dot(&p->inertia, dof, p->qacc);
   ts_add_damping_to_inertia(w);
+  if (ts_has(m, TS_FEATURE_RARE) && m->opt.skew) {
+    ts_solve_skew(w, x);
+    return;
+  }
   if (6 * m->nspinner < m->nv) ts_solve_inertia(p, x);
   if (!ts_has(m, TS_FEATURE_MECHANISMS)) return;
   TS_FOR (i, m->nspinner) ts_solve_spinner(w, m->spinner_body[i], rhs, x);

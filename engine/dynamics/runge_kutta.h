@@ -1,0 +1,48 @@
+// The classical Runge-Kutta method. Each of its four passes through the step ends here, and leaves
+// the next trial state in the world's own fields, so that the stages need not know of it.
+#ifndef TS_ENGINE_DYNAMICS_RUNGE_KUTTA_H
+#define TS_ENGINE_DYNAMICS_RUNGE_KUTTA_H
+
+#include "engine/dynamics/integrate.h"
+
+#define TS_LAST_PASS 3
+
+TS_FN bool ts_uses_rk4(const ts_tables *m) { return ts_has(m, TS_FEATURE_RARE) && m->opt.rk4; }
+
+// Takes one entry's rate in this pass into its running mean, and returns the rate to move at.
+TS_FN float ts_rk4_rate(float *mean, int pass, float rate) {
+  float weight = pass == 0 || pass == TS_LAST_PASS ? 1.0f / 6 : 1.0f / 3;
+  *mean = fmaf(weight, rate, pass ? *mean : 0.0f);
+  return pass == TS_LAST_PASS ? *mean : rate;
+}
+
+// After the last pass the state is the next one, but for the clock, which is as it was.
+TS_FN void ts_rk4_advance(const ts_world *w, int pass) {
+  const ts_tables *m = w->m;
+  float *qpos = TS_FIELD(w, rk4_qpos), *qvel = TS_LOCAL(w, qvel);
+  float share = pass < 2 ? 0.5f : 1.0f, h = share * m->opt.timestep;
+  TS_FOR (i, pass ? 0 : m->nq) qpos[i] = TS_LOCAL(w, qpos)[i];
+  TS_FOR (dof, m->nv) {
+    float *kept = TS_FIELD(w, rk4_dof) + 3 * (ptrdiff_t)dof, qacc = TS_LOCAL(w, qacc)[dof];
+    if (pass == 0) kept[0] = qvel[dof];
+    TS_FIELD(w, qvel)[dof] = fmaf(h, ts_rk4_rate(kept + 2, pass, qacc), kept[0]);
+    qvel[dof] = ts_rk4_rate(kept + 1, pass, qvel[dof]);
+    if (pass == TS_LAST_PASS) TS_FIELD(w, qacc_warmstart)[dof] = qacc;
+  }
+  TS_FOR (joint, m->njnt) ts_move_joint(m, joint, qpos, qvel, h, TS_FIELD(w, qpos));
+  TS_ONE {
+    double *start = TS_FIELD(w, rk4_time), *time = TS_FIELD(w, time);
+    if (pass == 0) *start = *time;
+    *time = pass == TS_LAST_PASS ? *start : *start + (double)share * m->opt.clock_step;
+  }
+}
+
+// Puts back the state that the step began with, when a later pass has met a wild value.
+TS_FN void ts_rk4_abandon(const ts_world *w) {
+  const ts_tables *m = w->m;
+  TS_FOR (i, m->nq) TS_FIELD(w, qpos)[i] = TS_FIELD(w, rk4_qpos)[i];
+  TS_FOR (dof, m->nv) TS_FIELD(w, qvel)[dof] = TS_FIELD(w, rk4_dof)[3 * (ptrdiff_t)dof];
+  TS_ONE { *TS_FIELD(w, time) = *TS_FIELD(w, rk4_time); }
+}
+
+#endif

@@ -1,0 +1,123 @@
+// The unsymmetric part of an implicit step: how bias and fluid forces change with velocity.
+//
+// A body of inertia I and velocity v needs the force I a + v x* I v, less the fluid's. A unit more
+// of a dof with axis S, on the way to that body, adds to this
+//   I turn + B S,   turn = (velocity before the dof's joint + velocity after it) x S
+//   B S = I (S x v) + S x* I v + v x* I S - the fluid's slope along S
+// `turn` belongs to the dof and B to the body, so both I and B can be summed over a subtree.
+#ifndef TS_ENGINE_DYNAMICS_SLOPES_H
+#define TS_ENGINE_DYNAMICS_SLOPES_H
+
+#include "engine/dynamics/fluid.h"
+#include "solver/tree_lu.h"
+
+// What a dof contributes to the entries that it shares with its ancestors.
+typedef struct TS_ALIGNED(8) {
+  ts_spatial turn;
+  ts_spatial momentum;  // I S, over its subtree
+  ts_spatial column;    // I turn + B S
+  ts_spatial row;       // B' S
+} ts_dof_slope;
+
+// Zero where the integrator leaves the bias force explicit.
+TS_FN ts_spatial_inertia ts_implicit_inertia(const ts_world *w, int body) {
+  const ts_tables *m = w->m;
+  float share = m->body_slope[body] == TS_SLOPE_FULL ? 1.0f : 0.0f;
+  ts_pose pose = ts_body_pose(w, body);
+  pose.pos = ts_sub(pose.pos, ts_local_tree_com(w, body));
+  pose = ts_compose(pose, ts_pose_of(m->body_ipos[body], m->body_iquat[body]));
+  return ts_inertia_at(pose.pos, pose.quat, ts_scale(m->body_inertia[body], share),
+                       m->body_mass[body] * share);
+}
+
+// The six columns of each body's B.
+TS_FN void ts_body_slopes(const ts_world *w) {
+  const ts_tables *m = w->m;
+  TS_FOR (item, 6 * m->nbody) {
+    int body = item / 6, k = item - 6 * body;
+    ts_spatial S = ts_spatial_of(ts_axis(k), ts_axis(k - 3)), v = TS_LOCAL(w, cvel)[body];
+    ts_spatial_inertia inertia = ts_implicit_inertia(w, body);
+    ts_spatial sum = ts_momentum(inertia, ts_cross_motion(S, v));
+    sum = ts_spatial_add(sum, ts_cross_force(S, ts_momentum(inertia, v)));
+    sum = ts_spatial_add(sum, ts_cross_force(v, ts_momentum(inertia, S)));
+    if (m->nfluid) sum = ts_spatial_add_scaled(sum, ts_fluid_slope(w, body, S), -1.0f);
+    TS_LOCAL(w, body_slope)[item] = sum;
+    if (k == 0) TS_LOCAL(w, slope_inertia)[body] = inertia;
+  }
+}
+
+TS_FN ts_spatial ts_dof_turn(const ts_world *w, int dof) {
+  const ts_tables *m = w->m;
+  const ts_spatial *cdof = TS_LOCAL(w, cdof);
+  int body = m->dof_bodyid[dof];
+  ts_spatial before = TS_LOCAL(w, cvel)[m->body_parentid[body]], after = before;
+  TS_ROLLED
+  for (int i = m->body_dofadr[body];; i++) {
+    after = ts_spatial_add_scaled(after, cdof[i], TS_LOCAL(w, qvel)[i]);
+    if (!(m->dof_role[i] & TS_DOF_ENDS_GROUP)) continue;
+    if (i >= dof) return ts_cross_motion(ts_spatial_add(before, after), cdof[dof]);
+    before = after;
+  }
+}
+
+TS_FN ts_dof_slope ts_gather_slope(const ts_world *w, int dof) {
+  const ts_tables *m = w->m;
+  ts_spatial S = TS_LOCAL(w, cdof)[dof];
+  ts_dof_slope own = {ts_dof_turn(w, dof), ts_spatial_zero(), ts_spatial_zero(), ts_spatial_zero()};
+  TS_ROLLED
+  for (int body = m->dof_bodyid[dof], end = m->body_end[body]; body < end; body++) {
+    ts_spatial_inertia inertia = TS_LOCAL(w, slope_inertia)[body];
+    const ts_spatial *B = TS_LOCAL(w, body_slope) + 6 * (ptrdiff_t)body;
+    own.momentum = ts_spatial_add(own.momentum, ts_momentum(inertia, S));
+    own.column = ts_spatial_add(own.column, ts_momentum(inertia, own.turn));
+    TS_ROLLED
+    for (int k = 0; k < 3; k++) {
+      own.column = ts_spatial_add_scaled(own.column, B[k], ts_pick(S.angular, k));
+      own.column = ts_spatial_add_scaled(own.column, B[k + 3], ts_pick(S.linear, k));
+      own.row.angular = ts_add_scaled(own.row.angular, ts_axis(k), ts_spatial_dot(B[k], S));
+      own.row.linear = ts_add_scaled(own.row.linear, ts_axis(k), ts_spatial_dot(B[k + 3], S));
+    }
+  }
+  return own;
+}
+
+TS_FN ts_tree_matrix ts_tree_matrix_at(const ts_tables *m, float *below, float *above) {
+  ts_tree_matrix a = {m->nv, m->M_entry, m->M_diagonal, below, above};
+  return a;
+}
+
+// Fills in `skew`: -dforce/dqvel on M's entries, below the diagonal and then above it.
+TS_FN void ts_velocity_slopes(const ts_world *w) {
+  const ts_tables *m = w->m;
+  const ts_spatial *cdof = TS_LOCAL(w, cdof);
+  ts_dof_slope *slopes = (ts_dof_slope *)TS_LOCAL(w, dof_slope);
+  ts_body_slopes(w);
+  TS_FOR (dof, m->nv) slopes[dof] = ts_gather_slope(w, dof);
+  TS_FOR (e, m->nM) {
+    int dof = (int)(m->M_entry[e] >> 16), ancestor = (int)(m->M_entry[e] & 0xffff);
+    float below = ts_spatial_add_dot(ts_spatial_dot(slopes[dof].momentum, slopes[ancestor].turn),
+                                     slopes[dof].row, cdof[ancestor]);
+    float above = ts_spatial_dot(slopes[dof].column, cdof[ancestor]);
+    int kept = m->body_slope[m->dof_bodyid[dof]];
+    if (kept != TS_SLOPE_FULL || dof == ancestor) below = above = 0.5f * (below + above);
+    if (kept == TS_SLOPE_DIAGONAL && dof != ancestor) below = above = 0.0f;
+    TS_LOCAL(w, skew)[e] = below;
+    TS_LOCAL(w, skew)[m->nM + e] = above;
+  }
+}
+
+// x = inverse(M + h skew) x. Spoils `skew`.
+TS_FN void ts_solve_skew(const ts_world *w, float *x) {
+  const ts_tables *m = w->m;
+  float *skew = TS_LOCAL(w, skew);
+  TS_FOR (e, 2 * m->nM) {
+    skew[e] = fmaf(m->opt.timestep, skew[e], TS_LOCAL(w, M)[e < m->nM ? e : e - m->nM]);
+  }
+  ts_tree_matrix a = ts_tree_matrix_at(m, skew, skew + m->nM);
+  ts_tree_factor(a);
+  TS_FOR (dof, m->nv) {
+    if (m->dof_tree[dof].first == dof) ts_tree_solve(a, m->dof_tree[dof], x + dof, 1);
+  }
+}
+
+#endif
