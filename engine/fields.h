@@ -76,6 +76,8 @@ typedef struct TS_ALIGNED(8) {
   X(double,   rk4_time,          m->opt.rk4,     1) /* as the step began */ \
   X(float,    rk4_qpos,          m->opt.rk4 ? m->nq : 0, 1) \
   X(float,    rk4_dof,           m->opt.rk4 ? m->nv : 0, 3) /* that qvel, mean qvel, mean qacc */ \
+  X(float,    M_inverse,         m->ninverse,    1) /* see solver/inverse.h */ \
+  X(uint64_t, frictions,         m->opt.noslip_iterations ? m->nv + m->ntendon + m->nconmax : 0, 1) /* ts_friction */ \
   X(float,    ctrl_centre,       m->nu,          1)
 
 #define TS_FIELDS(X) \

@@ -3,7 +3,9 @@
 #define TS_ENGINE_STEP_H
 
 #include "engine/collision/collide.h"
+#include "engine/constraint/frictions.h"
 #include "engine/constraint/rows.h"
+#include "engine/constraint/surfaces.h"
 #include "engine/dynamics/forces.h"
 #include "engine/dynamics/implicit.h"
 #include "engine/dynamics/inertia.h"
@@ -17,9 +19,12 @@ TS_FN bool ts_constrain(const ts_world *w, ts_census census, float *pool, int wo
                         ts_effort *effort) {
   ts_problem problem = ts_problem_for(w, census);
   if (!ts_place_problem(w, &problem, census.ncon, pool, words)) return false;
+  ts_apply_surfaces(w, &problem, census.ncon);
   *effort = ts_solve_newton(&problem);
+  ts_remove_slip(w, &problem, census.ncon);
   ts_export_solution(w, &problem);
   ts_export_contact_forces(w, &problem, census.ncon);
+  ts_export_adhesion(w, census.ncon);
   ts_implicit_acceleration(w, &problem);
   return true;
 }
@@ -40,6 +45,7 @@ TS_FN bool ts_step_pass(const ts_world *w, bool advance, int pass) {
   ts_kinematics(w);
   ts_inertia_and_bias(w);
   ts_smooth_forces(w, intake.pushed);
+  ts_invert_inertia(w);
   if (pass == 0) ts_sense_before_solve(w);
   ts_census census = ts_count_rows(w, ts_collide(w));
 

@@ -2,6 +2,7 @@ model_sources = files(
   'actuators.c',
   'builder.c',
   'capacity.c',
+  'contact_options.c',
   'convert.c',
   'damping.c',
   'describe.c',

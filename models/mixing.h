@@ -33,6 +33,14 @@ TS_FN int ts_pair_dim(const ts_tables *m, ts_pair pair) {
   return ts_imax(m->geom_condim[pair.geom1], m->geom_condim[pair.geom2]);
 }
 
+// N, at each contact.
+TS_FN float ts_pair_adhesion(const ts_tables *m, ts_pair pair) {
+  if (pair.explicit_id >= 0) return m->pair_adhesion[pair.explicit_id];
+  pair = ts_pair_by_priority(m, pair);
+  float first = m->geom_adhesion[pair.geom1];
+  return pair.geom1 == pair.geom2 ? first : first + m->geom_adhesion[pair.geom2];
+}
+
 // Direction 0 and 1 slide, 2 spins, 3 and 4 roll.
 TS_FN float ts_pair_friction(const ts_tables *m, ts_pair pair, int direction) {
   if (pair.explicit_id >= 0) {

@@ -39,11 +39,15 @@
   X(ts_spatial_inertia, slope_inertia, m->opt.skew ? m->nbody : 0, FORCES, FORCES) \
   X(ts_spatial, dof_slope,     m->opt.skew ? 4 * m->nv : 0, FORCES, FORCES) /* ts_dof_slope */ \
   X(float,      skew,          m->opt.skew ? 2 * m->nM : 0, FORCES, INTEGRATE) \
+  X(float,      M_factor,      m->ninverse ? m->nM : 0, FORCES, FORCES) \
+  X(float,      noslip,        m->opt.noslip_iterations ? TS_FRICTION_BLOCK_WORDS + 6 * m->nv : 0, SOLVE, SOLVE) \
   X(float,      moment_force,  m->nout + m->ntendon, FORCES, FORCES)
 // clang-format on
 
 #define TS_DECLARE_STAGE(name) TS_STAGE_##name,
 enum { TS_STAGES(TS_DECLARE_STAGE) TS_NSTAGE };
+
+#define TS_FRICTION_BLOCK_WORDS 71  // a ts_friction_block
 
 // The collision stage's own scratch, in words for each warp of the team.
 #define TS_NEAR_WORDS 96

@@ -11,8 +11,8 @@ static const uint64_t dynamics = BIT(mjDYN_NONE);
 static const uint64_t gains = BIT(mjGAIN_FIXED) | BIT(mjGAIN_AFFINE);
 static const uint64_t biases = BIT(mjBIAS_NONE) | BIT(mjBIAS_AFFINE);
 
-// These two change nothing that a step computes.
-static const int enable_flags = mjENBL_FWDINV | mjENBL_INVDISCRETE;
+static const int enable_flags =
+    mjENBL_OVERRIDE | mjENBL_ENERGY | mjENBL_FWDINV | mjENBL_INVDISCRETE;
 
 static bool listed(uint64_t list, int value) {
   return value >= 0 && value < 64 && (list & BIT(value));
@@ -38,7 +38,6 @@ static void check_options(ts_builder *b) {
   if (!((float)opt->impratio > 0)) ts_stop(b, TS_BAD_INPUT, "impratio must be positive");
   refuse_unless(b, opt->integrator >= 0 && opt->integrator <= mjINT_IMPLICITFAST,
                 "an unknown integrator");
-  refuse_unless(b, opt->noslip_iterations == 0, "the noslip pass (option noslip_iterations)");
   for (int i = 0; i < mjNENABLE; i++) {
     if (!(opt->enableflags & ~enable_flags & 1 << i)) continue;
     ts_stop(b, TS_UNSUPPORTED, "the model enables the flag %s, which is not supported",
@@ -52,11 +51,6 @@ static void check_contacts(ts_builder *b) {
   const mjModel *mj = b->mj;
   for (int g = 0; g < mj->ngeom; g++) {
     if (mj->geom_type[g] == mjGEOM_SDF) ts_refuse(b, mjOBJ_GEOM, g, "is an SDF");
-    if (any(mj->geom_surfacevel, g, 6)) ts_refuse(b, mjOBJ_GEOM, g, "has surfacevel");
-    if (any(mj->geom_adhesion, g, 1)) ts_refuse(b, mjOBJ_GEOM, g, "has adhesion");
-  }
-  for (int p = 0; p < mj->npair; p++) {
-    if (any(mj->pair_adhesion, p, 1)) ts_refuse(b, mjOBJ_PAIR, p, "has adhesion");
   }
 }
 

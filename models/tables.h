@@ -24,6 +24,7 @@
   X(ndamped)     /* entries of M that an actuator or tendon damps */ \
   X(nspinner)    /* free bodies whose gyroscopic force is implicit */ \
   X(nfluid)      /* shapes that the fluid acts on */ \
+  X(ninverse)    /* entries of the inverse of M, where an option needs it */ \
   X(nconmax)     /* contacts a world can hold */ \
   X(njmax)       /* constraint rows a world can hold */
 
@@ -84,6 +85,7 @@
   X(ts_vec3,   geom_friction,     ngeom) \
   X(float,     geom_margin,       ngeom) \
   X(float,     geom_gap,          ngeom) \
+  X(float,     geom_adhesion,     ngeom) \
   X(int,       site_bodyid,       nsite) \
   X(ts_vec3,   site_pos,          nsite) \
   X(ts_quat,   site_quat,         nsite) \
@@ -93,6 +95,7 @@
   X(ts_solimp, pair_solimp,       npair) \
   X(float,     pair_margin,       npair) \
   X(float,     pair_gap,          npair) \
+  X(float,     pair_adhesion,     npair) \
   X(float,     pair_friction,     npair * 5) \
   X(int,       actuator_trntype,  nactuator) \
   X(int,       actuator_trnid,    nactuator * 2) \
@@ -115,6 +118,7 @@
   X(int,      body_slope)    /* TS_SLOPE_* */ \
   X(int,      body_fluidadr) /* [nbody + 1] into fluid_shape */ \
   X(ts_fluid_shape, fluid_shape) \
+  X(ts_spatial, surface_motion) /* geom_surfacevel, angular part first */ \
   X(int,      dof_limit_qposadr) /* of a limited hinge or slide, else -1 */ \
   X(uint32_t, M_entry)       /* row << 16 | column; by row, in rising column */ \
   X(int,      M_diagonal)    /* [nv] */ \
@@ -184,6 +188,9 @@ typedef struct {
   bool implicit_damping;  // the integrator solves with M - h dforce/dqvel
   bool skew;              // and that matrix has the bias or fluid forces' slopes: it is unsymmetric
   bool rk4;
+  bool surfacevel, adhesion;  // some geom or pair has it
+  int noslip_iterations;
+  float noslip_tolerance;  // in the cost's own units
 } ts_options;
 
 typedef struct {

@@ -33,6 +33,8 @@ TS_FN ts_mat3 ts_contact_frame(ts_vec3 normal, ts_vec3 hint) {
 
 TS_FN ts_contact_link ts_link_for(const ts_tables *m, ts_pair pair, float dist) {
   int rows = dist < ts_pair_margin(m, pair) ? ts_rows_of_dim(m, ts_pair_dim(m, pair)) : 0;
+  bool sticky = ts_has(m, TS_FEATURE_RARE) && m->opt.adhesion && ts_pair_adhesion(m, pair) != 0.0f;
+  if (sticky && rows == 0) rows = 1;  // it pulls across the gap, without friction
   ts_contact_link link = {pair.explicit_id, (int16_t)rows, 0};
   return link;
 }

@@ -1,0 +1,101 @@
+// The rarer settings of contacts: moving and sticky surfaces, the override flag, and noslip.
+#include <mujoco/mujoco.h>
+
+#include "models/mixing.h"
+#include "models/model.h"
+
+static ts_vec3 to_vec3(const double *v) { return ts_v3((float)v[0], (float)v[1], (float)v[2]); }
+
+static void build_surfaces(ts_builder *b) {
+  const mjModel *mj = b->mj;
+  ts_options *opt = &b->m->opt;
+  opt->surfacevel = !mju_isZero(mj->geom_surfacevel, 6 * (int)mj->ngeom);
+  opt->adhesion = !mju_isZero(mj->geom_adhesion, (int)mj->ngeom) ||
+                  !mju_isZero(mj->pair_adhesion, (int)mj->npair);
+  ts_spatial *motion = TS_NEW_TABLE(b, surface_motion, opt->surfacevel ? mj->ngeom : 0);
+  for (ptrdiff_t g = 0; opt->surfacevel && g < mj->ngeom; g++) {
+    const double *given = mj->geom_surfacevel + 6 * g;
+    motion[g] = ts_spatial_of(to_vec3(given + 3), to_vec3(given));
+  }
+  ts_name_feature(b, opt->surfacevel, "moving surfaces", TS_FEATURE_RARE);
+  ts_name_feature(b, opt->adhesion, "sticky surfaces", TS_FEATURE_RARE);
+}
+
+// What the override leaves to each pair.
+typedef struct {
+  int dim;
+  float gap, adhesion;
+} kept;
+
+static kept kept_by(const ts_tables *m, ts_pair pair) {
+  float gap = pair.explicit_id >= 0 ? m->pair_gap[pair.explicit_id]
+                                    : m->geom_gap[pair.geom1] + m->geom_gap[pair.geom2];
+  return (kept){ts_pair_dim(m, pair), gap, ts_pair_adhesion(m, pair)};
+}
+
+static bool same(kept a, kept b) {
+  return a.dim == b.dim && a.gap == b.gap && a.adhesion == b.adhesion;
+}
+
+// Gives every candidate a row of the pair tables, after the model's own. Returns the rows.
+static int make_pairs_explicit(ts_builder *b, kept *rows) {
+  const ts_tables *m = b->m;
+  int count = m->npair;
+  for (int p = 0; p < count; p++) rows[p] = kept_by(m, (ts_pair){.explicit_id = (int16_t)p});
+  for (int i = 0; i < m->ncandidate; i++) {
+    ts_pair *pair = (ts_pair *)m->candidate + i;
+    if (pair->explicit_id >= 0) continue;
+    int p = m->npair;
+    rows[count] = kept_by(m, *pair);
+    while (p < count && !same(rows[p], rows[count])) p++;
+    if (p == INT16_MAX) ts_stop(b, TS_UNSUPPORTED, "too many kinds of contact to override");
+    count += p == count;
+    pair->explicit_id = (int16_t)p;
+  }
+  return count;
+}
+
+// The step then needs no code for the flag.
+static void override_contacts(ts_builder *b) {
+  const mjOption *opt = &b->mj->opt;
+  kept *rows = ts_scratch(b, INT16_MAX + 1, sizeof *rows);
+  int count = make_pairs_explicit(b, rows), *dim = TS_NEW_TABLE(b, pair_dim, count);
+  float *gap = TS_NEW_TABLE(b, pair_gap, count), *margin = TS_NEW_TABLE(b, pair_margin, count);
+  float *adhesion = TS_NEW_TABLE(b, pair_adhesion, count);
+  float *friction = TS_NEW_TABLE(b, pair_friction, 5 * count);
+  float *solimp = TS_NEW_TABLE(b, pair_solimp, count), widest_gap = 0;
+  ts_solref *solref = TS_NEW_TABLE(b, pair_solref, count);
+  TS_NEW_TABLE(b, pair_solreffriction, count);  // zero stands for solref
+  for (ptrdiff_t p = 0; p < count; p++) {
+    dim[p] = rows[p].dim;
+    gap[p] = rows[p].gap;
+    adhesion[p] = rows[p].adhesion;
+    margin[p] = (float)opt->o_margin;
+    solref[p] = (ts_solref){(float)opt->o_solref[0], (float)opt->o_solref[1]};
+    mju_n2f(solimp + mjNIMP * p, opt->o_solimp, mjNIMP);
+    mju_n2f(friction + 5 * p, opt->o_friction, 5);
+    widest_gap = ts_max(widest_gap, gap[p]);
+  }
+  float *reach = (float *)b->m->geom_reach, more = ts_max((float)opt->o_margin, 0) + widest_gap;
+  for (int g = 0; g < b->m->ngeom; g++) reach[g] += reach[g] < 0 ? -more : more;
+  ts_name_feature(b, true, "contact override", 0);
+}
+
+static void build_noslip(ts_builder *b) {
+  const mjModel *mj = b->mj;
+  ts_tables *m = b->m;
+  if (mj->opt.noslip_iterations <= 0) return;
+  m->opt.noslip_iterations = mj->opt.noslip_iterations;
+  m->opt.noslip_tolerance =
+      (float)(mj->opt.noslip_tolerance * mj->stat.meaninertia * (double)mj->nv);
+  for (int dof = 0; dof < m->nv; dof++) {
+    m->ninverse = ts_imax(m->ninverse, m->nv * m->dof_tree[dof].size);
+  }
+  ts_name_feature(b, true, "noslip", TS_FEATURE_RARE);
+}
+
+void ts_build_contact_options(ts_builder *b) {
+  build_surfaces(b);
+  if (b->mj->opt.enableflags & mjENBL_OVERRIDE) override_contacts(b);
+  build_noslip(b);
+}

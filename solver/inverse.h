@@ -1,0 +1,75 @@
+// The inverse of M in full, tree by tree, and products of single rows of J with it.
+// Column k of a tree's block is at k * nv, so entry (i, j) is at (j - first dof of the tree) * nv +
+// i.
+#ifndef TS_SOLVER_INVERSE_H
+#define TS_SOLVER_INVERSE_H
+
+#include "solver/problem.h"
+#include "solver/tree_lu.h"
+
+typedef struct {
+  const float *entries;
+  const ts_span *tree;  // of each dof
+} ts_inverse;
+
+// Spoils `a`, which is symmetric.
+TS_FN void ts_invert(ts_tree_matrix a, const ts_span *tree, float *entries) {
+  ts_tree_factor(a);
+  TS_FOR (i, a.nv) {
+    TS_ROLLED
+    for (int k = 0; k < tree[i].size; k++) entries[k * a.nv + i] = tree[i].first + k == i ? 1 : 0;
+    ts_tree_solve(a, tree[i], entries + i, a.nv);
+  }
+}
+
+// A row of J, or the difference of two rows of a quad.
+typedef struct {
+  int row;
+  int dof;          // of a unit row, else -1
+  bool difference;  // less the next row
+} ts_direction_row;
+
+// The row's product with a vector that is zero outside `span`, whose k-th entry is x[k * stride].
+TS_FN float ts_row_dot(const ts_problem *p, ts_direction_row d, ts_span span, const float *x,
+                       ptrdiff_t stride) {
+  if (d.dof >= 0) {
+    int k = d.dof - span.first;
+    return k >= 0 && k < span.size ? x[k * stride] : 0.0f;
+  }
+  float sum = 0.0f;
+  TS_ROLLED
+  for (int tile = 0; tile < p->H.ntile; tile++) {
+    ts_reach reach = p->reach[(d.row >> 2) * p->H.ntile + tile];
+    int offset = ts_tiled_span(&p->H, tile).first - span.first;
+    TS_EACH_BIT (bit, reach.mask) {
+      int k = offset + (int)bit;
+      if (k < 0 || k >= span.size) continue;
+      const float *entry = (const float *)(p->J + ts_reach_column(reach, bit)) + (d.row & 3);
+      sum = fmaf(d.difference ? entry[0] - entry[1] : entry[0], x[k * stride], sum);
+    }
+  }
+  return sum;
+}
+
+// The acceleration of a dof under a unit force in the row.
+TS_FN float ts_row_response(const ts_problem *p, ts_inverse inverse, ts_direction_row d, int dof) {
+  return ts_row_dot(p, d, inverse.tree[dof], inverse.entries + dof, p->inertia.nv);
+}
+
+// The diagonal of J inverse(M) J', for a row of a quad.
+TS_FN float ts_row_mobility(const ts_problem *p, ts_inverse inverse, int row) {
+  ts_direction_row d = {row, -1, false};
+  float sum = 0.0f;
+  TS_ROLLED
+  for (int tile = 0; tile < p->H.ntile; tile++) {
+    ts_reach reach = p->reach[(row >> 2) * p->H.ntile + tile];
+    int first = ts_tiled_span(&p->H, tile).first;
+    TS_EACH_BIT (bit, reach.mask) {
+      float entry = ((const float *)(p->J + ts_reach_column(reach, bit)))[row & 3];
+      sum = fmaf(entry, ts_row_response(p, inverse, d, first + (int)bit), sum);
+    }
+  }
+  return sum;
+}
+
+#endif
