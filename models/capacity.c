@@ -26,7 +26,7 @@ static int chain_length(const ts_tables *m, int mask1, int mask2) {
 // across every geom of a rack-like body, or on many cells of a height field.
 static int heap_share(const ts_builder *b, ts_pair pair, int other, int contacts) {
   const mjModel *mj = b->mj;
-  if (mj->geom_type[pair.geom1] == mjGEOM_HFIELD) return ts_imin(contacts, 16);
+  if (mj->geom_type[pair.geom1] == mjGEOM_HFIELD) return ts_hfield_share(b, pair);
   int body = mj->geom_bodyid[other], across = body ? mj->body_geomnum[body] : 1;
   return ts_imin(contacts, 5) * ts_imax(3, ts_imin(across, 16));
 }

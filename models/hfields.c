@@ -34,3 +34,19 @@ void ts_build_hfields(ts_builder *b) {
   b->m->plan.collide_warp_words = ts_imax(b->m->plan.collide_warp_words, words);
   ts_name_feature(b, true, "height fields", 0);
 }
+
+// Two prisms to each cell under a solid's widest side, or along the strip where a round shape sinks
+// in. A small geom still meets six at a vertex, and has feet.
+int ts_hfield_share(const ts_builder *b, ts_pair pair) {
+  const ts_tables *m = b->m;
+  const ts_hfield *field = &m->hfield[m->geom_dataid[pair.geom1]];
+  ts_vec3 size = m->geom_size[pair.geom2];
+  float length = 2.0f * (float)b->mj->geom_rbound[pair.geom2], width = length;
+  if (m->geom_type[pair.geom2] <= TS_GEOM_CAPSULE) {
+    width = size.x;
+    length -= size.x;
+  }
+  float per_metre = ts_max(field->per_metre.x, field->per_metre.y);
+  float cells = (length * per_metre + 1.0f) * (width * per_metre + 1.0f);
+  return ts_to_int(2.0f * cells, 16, TS_HFIELD_CONTACTS);
+}

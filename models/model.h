@@ -91,6 +91,9 @@ typedef struct {
 
 ts_pair_kind ts_pair_kind_of(int type1, int type2);
 
+// The most contacts that we expect between a height field and a geom.
+int ts_hfield_share(const ts_builder *b, ts_pair pair);
+
 // The last dof on the way from the world to this body, or -1.
 int ts_last_dof(const struct mjModel_ *mj, int body);
 

@@ -1,4 +1,4 @@
-// Height fields: one contact for each triangular prism that a geom overlaps, as in MuJoCo.
+// Height fields: a contact for each triangular prism that a geom overlaps, as in MuJoCo.
 //
 // The work is flattened over the lanes three times: pairs give footprints, the footprints' cells
 // give suspects, and suspects give contacts. Each list keeps its order, so the places where the
@@ -6,7 +6,7 @@
 #ifndef TS_ENGINE_COLLISION_HFIELD_H
 #define TS_ENGINE_COLLISION_HFIELD_H
 
-#include "engine/collision/hfield_convex.h"
+#include "engine/collision/hfield_feet.h"
 
 #define TS_SUSPECTS_PER_LANE 4
 
@@ -71,14 +71,23 @@ TS_FN void ts_list_suspects(const ts_tables *m, int first, ts_ground_work *work)
   }
 }
 
-// Whether suspect i's contact, if it has one, is among the first that its pair may have.
-TS_FN bool ts_within_quota(ts_ground_work *work, int i, int slot, bool touches) {
-  int number = ts_claim_one(&work->contacts, touches);
+// How many of suspect i's contacts are among the first that its pair may have.
+TS_FN int ts_within_quota(ts_ground_work *work, int i, int slot, int count) {
+  int number = ts_claim(&work->contacts, count);
   int *first = &work->footprint[slot].first_contact;
   bool leads = i < work->suspects && (i == 0 || work->suspect[i - 1].slot != slot);
   if (leads && *first < 0) *first = number;
   ts_barrier();
-  return touches && number - *first < TS_HFIELD_CONTACTS;
+  return ts_imax(0, ts_imin(count, TS_HFIELD_CONTACTS - (number - *first)));
+}
+
+// From a prism's coordinates, in which the geom is at `centre`.
+TS_FN ts_contact ts_prism_to_world(const ts_world *w, ts_pair pair, ts_vec3 centre,
+                                   ts_contact contact) {
+  ts_quat turn = TS_LOCAL(w, geom_xquat)[pair.geom1];
+  ts_vec3 arm = ts_rotate(turn, ts_sub(contact.pos, centre));
+  return ts_plain_contact(contact.dist, ts_add(ts_xyz(TS_LOCAL(w, geom_ball)[pair.geom2]), arm),
+                          ts_rotate(turn, contact.normal));
 }
 
 TS_FN void ts_try_suspects(const ts_world *w, ts_sink *sink, ts_ground_work *work) {
@@ -87,22 +96,29 @@ TS_FN void ts_try_suspects(const ts_world *w, ts_sink *sink, ts_ground_work *wor
     ts_suspect suspect = work->suspect[ts_imin(i, work->suspects - 1)];
     const ts_footprint *f = &work->footprint[suspect.slot];
     ts_pair pair = m->candidate[f->candidate];
-    bool real = i < work->suspects, rounded = m->geom_type[pair.geom2] <= TS_GEOM_CAPSULE;
+    int type = m->geom_type[pair.geom2];
+    bool real = i < work->suspects, rounded = type <= TS_GEOM_CAPSULE;
     ts_round round = f->round;
     ts_field_prism prism = ts_prism_at(m, f, suspect, &round.centre);
     ts_contact contact = ts_plain_contact(0.0f, round.centre, round.axis);
     bool touches = real && rounded && ts_prism_round(&prism, &round, &contact);
     if (ts_has(m, TS_FEATURE_CONVEX)) {
-      touches |= ts_prism_convex(w, work->footprint, suspect, real && !rounded, &contact);
+      touches |= ts_prism_convex(w, work->footprint, suspect, &prism, round.centre,
+                                 real && !rounded, &contact);
     }
-    bool kept = ts_within_quota(work, i, suspect.slot, touches);
-    int number = ts_claim_one(&sink->found, kept);
-    if (!kept) continue;
-    ts_quat turn = TS_LOCAL(w, geom_xquat)[pair.geom1];
-    ts_vec3 arm = ts_rotate(turn, ts_sub(contact.pos, round.centre));
-    contact.pos = ts_add(ts_xyz(TS_LOCAL(w, geom_ball)[pair.geom2]), arm);
-    contact.normal = ts_rotate(turn, contact.normal);
-    ts_sink_put(w, sink, number, pair, contact);
+    ts_vec3 up = ts_triangle_normal(prism.a, prism.b, prism.c);
+    ts_feet feet = {up, up, up, up, 0, 0, INFINITY};
+    if (touches && ts_dot(contact.normal, up) > 0.99f)
+      ts_find_feet(&feet, w, f, type, &prism, &round, up);
+    if (feet.count && contact.dist > 1.01f * feet.least_dist) touches = false;  // a foot is as deep
+
+    int count = ts_within_quota(work, i, suspect.slot, touches + feet.count);
+    int number = ts_claim(&sink->found, count);
+    TS_ROLLED
+    for (int k = 0; k < count; k++) {
+      if (k > 0 || !touches) contact = ts_pop_foot(&feet, up, round.radius);
+      ts_sink_put(w, sink, number + k, pair, ts_prism_to_world(w, pair, round.centre, contact));
+    }
   }
   work->suspects = 0;
 }

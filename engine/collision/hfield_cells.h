@@ -125,6 +125,18 @@ TS_FN bool ts_clear_of(const ts_tables *m, const ts_footprint *f, ts_vec3 way, f
   return gap > 0.0f && gap * gap > f->round.radius * f->round.radius * ts_dot(way, way);
 }
 
+// Tries the way from a top's middle to the geom's axis, levelled if it falls. The top's corners are
+// the origin, b and c.
+TS_FN bool ts_clear_of_corners(const ts_tables *m, const ts_footprint *f, ts_vec3 centre, ts_vec3 b,
+                               ts_vec3 c) {
+  ts_vec3 way = ts_add_scaled(centre, ts_add(b, c), -1.0f / 3);
+  float along = ts_clamp(ts_dot(way, f->round.axis), -f->round.half, f->round.half);
+  way = ts_add_scaled(way, f->round.axis, -along);
+  way.z = ts_max(way.z, 0.0f);
+  float farthest = ts_max(ts_max(ts_dot(way, b), ts_dot(way, c)), 0.0f);
+  return ts_clear_of(m, f, way, ts_dot(way, centre) - farthest);
+}
+
 // Bit 0: the geom may touch the prism on the +y side of the diagonal. Bit 1: on the +x side.
 TS_FN uint32_t ts_cell_suspects(const ts_tables *m, const ts_footprint *f, const ts_cell *cell) {
   float x = cell->size.x, y = cell->size.y;
@@ -141,6 +153,8 @@ TS_FN uint32_t ts_cell_suspects(const ts_tables *m, const ts_footprint *f, const
     bool clear = lowest > ts_max(ts_max(h.x, h.z), side ? h.y : h.w) ||
                  ts_clear_of(m, f, up, ts_dot(up, from)) ||
                  ts_clear_of(m, f, across, ts_dot(across, from));
+    ts_vec3 corner = side ? ts_v3(x, 0.0f, h.y - h.x) : ts_v3(0.0f, y, h.w - h.x);
+    clear = clear || ts_clear_of_corners(m, f, from, corner, ts_v3(x, y, h.z - h.x));
     suspects |= clear ? 0U : 1U << side;
   }
   return suspects;
@@ -163,6 +177,14 @@ TS_FN ts_field_prism ts_prism_at(const ts_tables *m, const ts_footprint *f, ts_s
                           (rim_y ? 1U : 0U) | (rim_x ? 2U : 0U)};
   *centre = ts_sub(cell.centre, corner);
   return prism;
+}
+
+// For a prism from ts_prism_at: whether a point, moved along the top's normal, meets the top.
+TS_FN bool ts_under_top(const ts_field_prism *prism, ts_vec3 up, ts_vec3 point) {
+  ts_vec3 on_plane = ts_add_scaled(point, up, -ts_dot(up, point));
+  float u = on_plane.x * prism->c.y, v = on_plane.y * prism->a.x;  // shares of the legs, times area
+  float area = prism->a.x * prism->c.y;  // negative: the legs have opposite signs
+  return u <= 0.0f && v <= 0.0f && u + v >= area;
 }
 
 #endif

@@ -17,30 +17,31 @@ typedef struct {
 static_assert(sizeof(ts_prism_scratch) <= sizeof(float) * TS_HFIELD_CONVEX_WORDS,
               "the memory plan holds a warp's scratch");
 
-TS_FN ts_convex_pair ts_prism_pair(const ts_world *w, const ts_footprint *f, ts_suspect suspect,
-                                   ts_field_prism *prism) {
+TS_FN ts_convex_pair ts_prism_pair(const ts_world *w, const ts_footprint *f,
+                                   const ts_field_prism *prism, ts_vec3 centre) {
   const ts_tables *m = w->m;
   ts_pair pair = m->candidate[f->candidate];
   ts_shape ground = ts_shape_of(w, pair.geom1), geom = ts_shape_of(w, pair.geom2);
-  ts_vec3 centre;
-  *prism = ts_prism_at(m, f, suspect, &centre);
   ts_convex solid = ts_convex_of(m, &geom);
   solid.radius = f->round.radius;
   return ts_pair_up(m, ts_prism(prism->a.x, prism->c.y, prism->a.z, prism->c.z, prism->bottom),
                     solid, centre, ts_local_quat(&ground, geom.quat));
 }
 
-// The contact of the geom's lowest point, seen from the top's plane. Returns whether that settles
-// the matter: the point is above the plane, or it is squarely under a top that has no bare wall.
-TS_FN bool ts_lowest_settles(const ts_convex_pair *pair, const ts_field_prism *prism, ts_vec3 up,
-                             ts_convex_point *point) {
+// One lane's search. Gives an infinite distance if the two are apart, and also if their cores
+// overlap and the depth is left to the warp.
+TS_FN ts_convex_point ts_prism_search(const ts_convex_pair *pair, const ts_field_prism *prism,
+                                      bool *overlaps) {
+  ts_vec3 up = ts_triangle_normal(prism->a, prism->b, prism->c);
   ts_vec3 lowest = ts_pair_support(pair, up, false).b;
   ts_gap gap = {ts_dot(up, lowest), up, lowest};
-  *point = ts_gap_point(pair, gap);
-  float u = fmaf(-gap.dist, up.x, lowest.x) / prism->a.x;
-  float v = fmaf(-gap.dist, up.y, lowest.y) / prism->c.y;
-  bool under = u >= 0.0f && v >= 0.0f && u + v <= 1.0f && pair->pos.z > prism->bottom;
-  return !(point->dist < 0.0f) || (under && !prism->rim);
+  bool only_up = !prism->rim && pair->pos.z > prism->bottom;  // no other bare face is a way out
+  if (gap.dist < pair->b.radius && !(only_up && ts_under_top(prism, up, lowest))) {
+    ts_gjk_outcome outcome = ts_core_gap(*pair, up, ts_max(pair->b.radius, 0.0f), &gap, NULL);
+    *overlaps = outcome == TS_GJK_OVERLAP;
+    if (outcome != TS_GJK_APART) gap.dist = INFINITY;
+  }
+  return ts_gap_point(pair, gap);
 }
 
 // Whether a normal comes from the field's surface, and not from a wall inside the ground.
@@ -53,50 +54,48 @@ TS_FN bool ts_normal_is_bare(const ts_field_prism *prism, ts_vec3 centre, ts_vec
   return nearest > TS_BARE_COSINE;
 }
 
-// Every lane of a warp calls this, each with its own suspect, and those that are `wanted` get their
-// contact as from ts_prism_round. Lanes search alone, and the warp takes the overlaps in turn.
-TS_FN bool ts_prism_convex(const ts_world *w, const ts_footprint *footprints, ts_suspect suspect,
-                           bool wanted, ts_contact *contact) {
-  ts_prism_scratch *scratch =
-      (ts_prism_scratch *)(ts_collision_scratch(w, 0) + TS_HFIELD_WORDS * ts_warps() +
-                           TS_HFIELD_CONVEX_WORDS * ts_warp());
-  ts_field_prism prism;
-  ts_convex_point point = {INFINITY, ts_zero3(), ts_zero3()};
-  bool overlaps = false;
-  if (wanted) {
-    ts_convex_pair pair = ts_prism_pair(w, &footprints[suspect.slot], suspect, &prism);
-    ts_vec3 up = ts_triangle_normal(prism.a, prism.b, prism.c);
-    if (!ts_lowest_settles(&pair, &prism, up, &point)) {
-      ts_gap gap;
-      ts_gjk_outcome outcome = ts_core_gap(pair, up, ts_max(pair.b.radius, 0.0f), &gap, NULL);
-      overlaps = outcome == TS_GJK_OVERLAP;
-      point.dist = INFINITY;
-      if (outcome == TS_GJK_APART) point = ts_gap_point(&pair, gap);
-    }
-  }
+// Every lane of a warp calls this. Those that set `overlaps` get their deepest point, in turn.
+TS_FN void ts_deepen_overlaps(const ts_world *w, const ts_footprint *footprints, ts_suspect suspect,
+                              bool overlaps, ts_convex_point *point) {
+  int offset = TS_HFIELD_WORDS * ts_warps() + TS_HFIELD_CONVEX_WORDS * ts_warp();
+  ts_prism_scratch *scratch = (ts_prism_scratch *)(ts_collision_scratch(w, 0) + offset);
   int count = 0, place = ts_warp_claim_one(&count, overlaps);
   if (overlaps) scratch->overlapping[place] = suspect;
   ts_warp_barrier();
   TS_ROLLED
   for (int k = 0; k < count; k++) {
     ts_suspect other = scratch->overlapping[k];
-    ts_convex_pair pair = ts_prism_pair(w, &footprints[other.slot], other, &prism);
+    ts_vec3 centre;
+    ts_field_prism prism = ts_prism_at(w->m, &footprints[other.slot], other, &centre);
+    ts_convex_pair pair = ts_prism_pair(w, &footprints[other.slot], &prism, centre);
     ts_convex_point deepest;
     bool found = ts_convex_nearest(&pair, 0.0f, &scratch->polytope, &deepest);
-    if (found && overlaps && k == place) point = deepest;
+    if (found && overlaps && k == place) *point = deepest;
   }
   ts_warp_barrier();
+}
+
+// Every lane of a warp calls this, and those that are `wanted` get a contact as from
+// ts_prism_round. One that would leave through a hidden wall is turned to leave through the top.
+TS_FN bool ts_prism_convex(const ts_world *w, const ts_footprint *footprints, ts_suspect suspect,
+                           const ts_field_prism *prism, ts_vec3 centre, bool wanted,
+                           ts_contact *contact) {
+  ts_convex_point point = {INFINITY, centre, centre};
+  bool overlaps = false;
+  if (wanted) {
+    ts_convex_pair pair = ts_prism_pair(w, &footprints[suspect.slot], prism, centre);
+    point = ts_prism_search(&pair, prism, &overlaps);
+  }
+  ts_deepen_overlaps(w, footprints, suspect, overlaps, &point);
   if (!(point.dist < 0.0f)) return false;
 
-  ts_vec3 centre;
-  prism = ts_prism_at(w->m, &footprints[suspect.slot], suspect, &centre);
-  ts_vec3 up = ts_triangle_normal(prism.a, prism.b, prism.c);
+  ts_vec3 up = ts_triangle_normal(prism->a, prism->b, prism->c);
   *contact = ts_plain_contact(point.dist, point.pos, point.normal);
-  if (ts_normal_is_bare(&prism, centre, up, point.normal)) return true;
+  if (ts_normal_is_bare(prism, centre, up, point.normal)) return true;
   ts_vec3 buried = ts_add_scaled(point.pos, point.normal, 0.5f * point.dist);  // on the geom
   float depth = ts_dot(up, buried);
   *contact = ts_plain_contact(depth, ts_add_scaled(buried, up, -0.5f * depth), up);
-  return depth < 0.0f && centre.z > prism.bottom;
+  return depth < 0.0f && centre.z > prism->bottom;
 }
 
 #endif

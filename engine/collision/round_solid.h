@@ -124,6 +124,19 @@ TS_FN float ts_core_far_rest(const ts_core *core, ts_vec3 size, float nearest, f
   return ts_clamp(fmaf(way, run, nearest), -core->half, core->half);
 }
 
+// Whether an end of the core is nearest, and from there the core heads steeply away from one face
+// and gently over another. MuJoCo gives that contact twice, which doubles its stiffness.
+TS_FN bool ts_core_end_counts_twice(const ts_core *core, ts_vec3 size, float t) {
+  ts_vec3 beyond = ts_beyond_box(size, ts_core_at(core, t));
+  ts_vec3 d = ts_scale(core->axis, ts_signed(-1.0f, t));
+  ts_vec3 away = ts_v3(beyond.x != 0.0f ? ts_signed(d.x, beyond.x) : 0.0f,
+                       beyond.y != 0.0f ? ts_signed(d.y, beyond.y) : 0.0f,
+                       beyond.z != 0.0f ? ts_signed(d.z, beyond.z) : 0.0f);
+  float most = ts_max(ts_max(away.x, away.y), away.z),
+        least = ts_min(ts_min(away.x, away.y), away.z);
+  return fabsf(t) >= core->half && least < 0.0f && most > -least;
+}
+
 // The shortest way out for a core that enters the box: across a face, or across an edge.
 TS_FN ts_clearance ts_core_escape(const ts_core *core, ts_vec3 size) {
   ts_clearance best = {-INFINITY, {0.0f, 0.0f, 1.0f}};
@@ -177,7 +190,9 @@ TS_FN int ts_capsule_box(const ts_shape *capsule, const ts_shape *box, float mar
   }
   *first = ts_ball_contact(box, ts_core_at(&core, t), radius, near);
   *second = ts_ball_contact(box, ts_core_at(&core, u), radius, far);
-  return 1 + (second->dist <= margin && fabsf(u - t) > 4.0f * slack);
+  if (second->dist <= margin && fabsf(u - t) > 4.0f * slack) return 2;
+  *second = *first;
+  return 1 + (near.dist > slack && ts_core_end_counts_twice(&core, size, t));
 }
 
 #endif
