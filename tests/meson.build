@@ -1,16 +1,20 @@
 check_dep = dependency('check')
 test_args = ['-DTS_SOURCE_DIR="@0@"'.format(meson.project_source_root())]
-harness = static_library('harness', 'harness.c', 'oracle.c',
+harness = static_library('harness', 'harness.c', 'oracle.c', 'engine/variant.c',
   c_args: test_args,
   dependencies: [internals_dep, check_dep],
 )
 
 # Each is FOLDER/test_NAME.c.
 suites = [
+  'engine/cases',
   'engine/convex_pairs',
   'engine/convex_rest',
   'engine/convex_search',
+  'engine/hfield',
+  'engine/kinds',
   'engine/sensors',
+  'engine/shape_pairs',
   'engine/stages',
   'engine/batch',
   'linalg/cholesky',
@@ -24,7 +28,7 @@ foreach suite : suites
   program = executable('test_' + name, folder / 'test_' + name + '.c',
     c_args: test_args,
     link_with: harness,
-    dependencies: [internals_dep, check_dep],
+    dependencies: [internals_dep, check_dep, dependency('libcjson', include_type: 'system')],
   )
   test(name, program, suite: folder, timeout: 600)
 endforeach

@@ -1,0 +1,63 @@
+// Every scene of ../shared/cases, against the outcome that expect.json there states.
+#include <cjson/cJSON.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "tests/harness.h"
+
+static cJSON *cases;
+
+static cJSON *read_cases(void) {
+  static char text[1 << 20];
+  FILE *file = fopen(SHARED("cases/expect.json"), "r");
+  if (!file) return NULL;
+  size_t length = fread(text, 1, sizeof text, file);
+  (void)fclose(file);
+  return cJSON_ParseWithLength(text, length);
+}
+
+static void expect_outcome(const cJSON *stated, const ts_model *model, const ts_batch *batch) {
+  const cJSON *range, *speed = cJSON_GetObjectItem(stated, "max_abs_qvel");
+  ck_assert_msg(integer(batch, "status", 0) == 0, "%s is flagged", stated->string);
+  cJSON_ArrayForEach(range, cJSON_GetObjectItem(stated, "qpos")) {
+    long index = strtol(range->string, NULL, 10);
+    ck_assert(index >= 0 && index < ts_model_size(model, "nq"));
+    double value = (double)floats(batch, "qpos", 0)[index];
+    double low = range->child->valuedouble, high = range->child->next->valuedouble;
+    ck_assert_msg(value >= low && value <= high, "%s: qpos[%ld] is %g, outside [%g, %g]",
+                  stated->string, index, value, low, high);
+  }
+  for (int i = 0; speed && i < ts_model_size(model, "nv"); i++) {
+    double value = (double)floats(batch, "qvel", 0)[i];
+    ck_assert_msg(fabs(value) <= speed->valuedouble, "%s: qvel[%d] is %g", stated->string, i,
+                  value);
+  }
+}
+
+START_TEST(ends_as_stated) {
+  const cJSON *stated = cJSON_GetArrayItem(cases, _i);
+  char path[1024];
+  (void)snprintf(path, sizeof path, "%s/%s.xml", SHARED("cases"), stated->string);
+  ts_model *model = model_from_file(path, NULL);
+  ts_batch *batch = cpu_batch(model, 1);
+  ck_ok(ts_batch_step(batch, cJSON_GetObjectItem(stated, "steps")->valueint, NULL, &error));
+  expect_outcome(stated, model, batch);
+  ts_batch_free(batch);
+  ts_model_free(model);
+}
+END_TEST
+
+int main(void) {
+  need_shared();
+  cases = read_cases();
+  if (cJSON_GetArraySize(cases) == 0) {
+    (void)fputs("../shared/cases/expect.json cannot be read, or is empty\n", stderr);
+    return EXIT_FAILURE;
+  }
+  TCase *tests = tcase_create("cases");
+  tcase_add_loop_test(tests, ends_as_stated, 0, cJSON_GetArraySize(cases));
+  int status = run_tests(tests);
+  cJSON_Delete(cases);
+  return status;
+}

@@ -1,0 +1,137 @@
+// Height fields as ground: nothing falls through, and nothing catches on a seam or a vertex.
+#include "tests/engine/convex_scene.h"
+#include "tests/oracle.h"
+
+static text xml;
+
+// Each rests with its centre 0.02 m above the ground.
+static const char *const shapes[] = {
+    "size='.02'",
+    "type='capsule' size='.02 .05' zaxis='0 1 0'",
+    "type='ellipsoid' size='.05 .04 .02'",
+    "type='cylinder' size='.05 .02'",
+    "type='box' size='.05 .04 .02'",
+    "type='mesh' mesh='puck'",
+};
+
+// Level ground, 4 m square, whose base is 0.2 m thick.
+static scene on_ground(int points, const char *geom, const char *contact) {
+  put(&xml, "<mujoco><default><geom %s/></default><asset>", contact);
+  put_prism(&xml, NULL, "puck", 6, 0.05, 0.02, "1 1 1");
+  put(&xml,
+      "<hfield name='ground' nrow='%d' ncol='%d' size='2 2 1 .2'/></asset><worldbody>"
+      "<geom type='hfield' hfield='ground'/><body pos='0 0 .02'><freejoint/><geom %s/></body>"
+      "</worldbody></mujoco>",
+      points, points, geom);
+  return open_scene(&xml);
+}
+
+// Steps our engine from the scene's mjData, and leaves the result there.
+static void run(const scene *s, int steps) {
+  ck_ok(ts_batch_reset(s->batch, NULL, NULL, &error));
+  share_state(s->mj, s->data, s->batch, 0);
+  ck_ok(ts_batch_step(s->batch, steps, NULL, &error));
+  ck_assert_int_eq(integer(s->batch, "status", 0), 0);
+  mju_f2n(s->data->qpos, floats(s->batch, "qpos", 0), 7);
+  mju_f2n(s->data->qvel, floats(s->batch, "qvel", 0), 6);
+}
+
+// At 3 m/s the centre goes under the surface, where a prism's nearest way out is through a wall.
+// The edges of the neighbouring prisms still nudge a round shape, as they do in MuJoCo.
+START_TEST(a_hard_landing_stays_put) {
+  static const double places[][2] = {{0, 0}, {0.05, 0}, {0.05, 0.05}, {0.002, 0.03}};
+  scene s = on_ground(41, shapes[_i], "condim='6' friction='1 .01 .01'");
+  double *qpos = s.data->qpos;
+  for (int k = 0; k < COUNT(places); k++) {
+    mj_resetData(s.mj, s.data);
+    mju_copy(qpos, places[k], 2);
+    s.data->qvel[2] = -3;
+    run(&s, 500);
+    ck_assert_double_eq_tol(qpos[2], 0.02, 0.001);
+    ck_assert_double_lt(hypot(qpos[0] - places[k][0], qpos[1] - places[k][1]),
+                        _i < 2 ? 0.04 : 0.005);
+  }
+  close_scene(&s);
+}
+END_TEST
+
+static void push(const scene *s) {
+  mj_resetData(s->mj, s->data);
+  s->data->qvel[0] = 0.8;
+  s->data->qvel[1] = 0.3;
+}
+
+// Without friction, only a wall or an edge can slow a body that crosses a dozen seams. Edges slow a
+// curved shape in MuJoCo, and as much here; a flat one keeps its speed.
+START_TEST(sliding_does_not_catch) {
+  scene s = on_ground(41, shapes[_i], "condim='1'");
+  const double *qvel = s.data->qvel;
+  push(&s);
+  for (int step = 0; step < 600; step++) mj_step(s.mj, s.data);
+  double theirs = hypot(qvel[0] - 0.8, qvel[1] - 0.3);
+  push(&s);
+  run(&s, 600);
+  ck_assert_double_eq_tol(s.data->qpos[2], 0.02, 0.001);
+  ck_assert_double_lt(hypot(qvel[0] - 0.8, qvel[1] - 0.3), _i < 3 ? 1.3 * theirs : 0.02);
+  close_scene(&s);
+}
+END_TEST
+
+// On cells much wider than the geom, there may be no second prism to share the load.
+START_TEST(comes_to_rest_anywhere) {
+  static const int points[] = {3, 15, 41, 161};
+  uint64_t seed = (uint64_t)_i;
+  for (int k = 0; k < COUNT(points); k++) {
+    scene s = on_ground(points[k], shapes[_i], "condim='6' friction='1 .01 .01'");
+    double *qpos = s.data->qpos;
+    for (int drop = 0; drop < 8; drop++) {
+      double x = uniform(&seed, -0.4, 0.4), y = uniform(&seed, -0.4, 0.4);
+      const double start[7] = {x, y, 0.025, 1, 0.01, -0.005, uniform(&seed, -1, 1)};
+      mj_resetData(s.mj, s.data);
+      mju_copy(qpos, start, 7);
+      run(&s, 400);
+      ck_assert_double_eq_tol(qpos[2], 0.02, 0.001);
+      ck_assert_double_lt(hypot(qpos[0] - x, qpos[1] - y), 0.005);
+      ck_assert_double_lt(mju_norm(s.data->qvel, 6), 0.1);
+    }
+    close_scene(&s);
+  }
+}
+END_TEST
+
+// The slab covers 1,000 prisms. The first 50 in row order would all be under one edge.
+START_TEST(fifty_contacts_carry_a_wide_slab) {
+  scene s = on_ground(201, "type='box' size='.25 .2 .02'", "");
+  const double *qpos = s.data->qpos;
+  run(&s, 300);
+  ck_assert_int_eq(integer(s.batch, "ncon", 0), 50);
+  ck_assert_double_eq_tol(qpos[2], 0.02, 2e-4);
+  ck_assert_double_lt(hypot(qpos[4], qpos[5]), 2e-4);
+  close_scene(&s);
+}
+END_TEST
+
+// 1 mm into each wall of the rim, and into the underside.
+START_TEST(the_rim_and_the_underside_push) {
+  static const double ways[][3] = {{1, 0, 0}, {-1, 0, 0}, {0, 1, 0}, {0, -1, 0}, {0, 0, -1}};
+  scene s = on_ground(5, _i ? "type='box' size='.02 .02 .02'" : shapes[0], "");
+  for (int k = 0; k < COUNT(ways); k++) {
+    const double inside[3] = {0.3, 0.6, -0.1}, touching[3] = {2.019, 2.019, 0.219};
+    for (int i = 0; i < 3; i++) s.data->qpos[i] = ways[k][i] ? ways[k][i] * touching[i] : inside[i];
+    ck_assert_int_eq(collide_both(&s), 1);
+    ck_assert_double_eq_tol((double)*floats(s.batch, "contact_dist", 0), -0.001, 1e-6);
+    ck_assert_double_lt(distance_to(floats(s.batch, "contact_frame", 0), ways[k]), 1e-4);
+  }
+  close_scene(&s);
+}
+END_TEST
+
+int main(void) {
+  TCase *tests = tcase_create("hfield");
+  tcase_add_loop_test(tests, a_hard_landing_stays_put, 0, COUNT(shapes));
+  tcase_add_loop_test(tests, sliding_does_not_catch, 0, COUNT(shapes));
+  tcase_add_loop_test(tests, comes_to_rest_anywhere, 0, COUNT(shapes));
+  tcase_add_test(tests, fifty_contacts_carry_a_wide_slab);
+  tcase_add_loop_test(tests, the_rim_and_the_underside_push, 0, 2);
+  return run_tests(tests);
+}
