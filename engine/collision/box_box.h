@@ -54,8 +54,8 @@ TS_FN ts_box_axis ts_best_face_axis(const ts_box_pair *p) {
   return best;
 }
 
-// Each gap is lessened by `noise` (m) over the sine between the edges, which is what rounding can
-// add to it. So parallel edges never win.
+// Each gap is lessened by `noise` (m) over the tangent of the angle between the edges, since
+// rounding grows as they come into line. So parallel edges never win.
 TS_FN ts_box_axis ts_best_edge_axis(const ts_box_pair *p, float noise) {
   ts_box_axis best = {-INFINITY, 0};
   ts_vec3 a = p->a, c = p->centre, x = p->turn.x, y = p->turn.y, z = p->turn.z;
@@ -67,7 +67,7 @@ TS_FN ts_box_axis ts_best_edge_axis(const ts_box_pair *p, float noise) {
     reach = ts_add(reach, ts_v3(fmaf(p->b.y, s.z, p->b.z * s.y), fmaf(p->b.z, s.x, p->b.x * s.z),
                                 fmaf(p->b.x, s.y, p->b.y * s.x)));
     ts_vec3 gap = ts_sub(apart, reach), sine2 = ts_add(ts_times(y, y), ts_times(z, z));
-    gap = ts_sub(gap, ts_v3(noise, noise, noise));
+    gap = ts_add_scaled(gap, s, -noise);
     ts_vec3 square = ts_times(gap, ts_abs3(gap));  // signed squares rank alike, and need no root
     ts_offer_axes(&best, 3 * i,
                   ts_v3(square.x / ts_max(sine2.x, 1e-14f), square.y / ts_max(sine2.y, 1e-14f),
