@@ -14,15 +14,20 @@ static const char *const shapes[] = {
     "type='mesh' mesh='puck'",
 };
 
-// Level ground, 4 m square, whose base is 0.2 m thick.
-static scene on_ground(int points, const char *geom, const char *contact) {
+// Ground 4 m square, whose base is 0.2 m thick. It is level, or with a seed up to 0.1 m high.
+static scene on_ground(int points, const char *geom, const char *contact, uint64_t *seed) {
   put(&xml, "<mujoco><default><geom %s/></default><asset>", contact);
   put_prism(&xml, NULL, "puck", 6, 0.05, 0.02, "1 1 1");
+  put(&xml, "<hfield name='ground' nrow='%d' ncol='%d' size='2 2 .1 .2' ", points, points);
+  if (seed) {
+    put(&xml, "elevation='");
+    for (int i = 0; i < points * points; i++) put(&xml, "%.3f ", uniform(seed, 0, 1));
+    put(&xml, "'");
+  }
   put(&xml,
-      "<hfield name='ground' nrow='%d' ncol='%d' size='2 2 1 .2'/></asset><worldbody>"
-      "<geom type='hfield' hfield='ground'/><body pos='0 0 .02'><freejoint/><geom %s/></body>"
-      "</worldbody></mujoco>",
-      points, points, geom);
+      "/></asset><worldbody><geom type='hfield' hfield='ground'/>"
+      "<body pos='0 0 .02'><freejoint/><geom %s/></body></worldbody></mujoco>",
+      geom);
   return open_scene(&xml);
 }
 
@@ -40,7 +45,7 @@ static void run(const scene *s, int steps) {
 // The edges of the neighbouring prisms still nudge a round shape, as they do in MuJoCo.
 START_TEST(a_hard_landing_stays_put) {
   static const double places[][2] = {{0, 0}, {0.05, 0}, {0.05, 0.05}, {0.002, 0.03}};
-  scene s = on_ground(41, shapes[_i], "condim='6' friction='1 .01 .01'");
+  scene s = on_ground(41, shapes[_i], "condim='6' friction='1 .01 .01'", NULL);
   double *qpos = s.data->qpos;
   for (int k = 0; k < COUNT(places); k++) {
     mj_resetData(s.mj, s.data);
@@ -64,7 +69,7 @@ static void push(const scene *s) {
 // Without friction, only a wall or an edge can slow a body that crosses a dozen seams. Edges slow a
 // curved shape in MuJoCo, and as much here; a flat one keeps its speed.
 START_TEST(sliding_does_not_catch) {
-  scene s = on_ground(41, shapes[_i], "condim='1'");
+  scene s = on_ground(41, shapes[_i], "condim='1'", NULL);
   const double *qvel = s.data->qvel;
   push(&s);
   for (int step = 0; step < 600; step++) mj_step(s.mj, s.data);
@@ -82,7 +87,7 @@ START_TEST(comes_to_rest_anywhere) {
   static const int points[] = {3, 15, 41, 161};
   uint64_t seed = (uint64_t)_i;
   for (int k = 0; k < COUNT(points); k++) {
-    scene s = on_ground(points[k], shapes[_i], "condim='6' friction='1 .01 .01'");
+    scene s = on_ground(points[k], shapes[_i], "condim='6' friction='1 .01 .01'", NULL);
     double *qpos = s.data->qpos;
     for (int drop = 0; drop < 8; drop++) {
       double x = uniform(&seed, -0.4, 0.4), y = uniform(&seed, -0.4, 0.4);
@@ -99,9 +104,41 @@ START_TEST(comes_to_rest_anywhere) {
 }
 END_TEST
 
+static double energy(const scene *s) {
+  mj_forward(s->mj, s->data);
+  mj_energyPos(s->mj, s->data);
+  mj_energyVel(s->mj, s->data);
+  return s->data->energy[0] + s->data->energy[1];
+}
+
+// Slopes of up to 45 degrees, struck at up to 4 m/s while tumbling. The centre may dip under the
+// surface, but comes back out, and the geom never leaves with more energy than it brought.
+START_TEST(rough_ground_holds_a_tumbling_geom) {
+  uint64_t seed = (uint64_t)_i;
+  scene s = on_ground(41, shapes[_i], "", &seed);
+  double *qpos = s.data->qpos;
+  for (int drop = 0; drop < 20; drop++) {
+    mj_resetData(s.mj, s.data);
+    for (int i = 0; i < 3; i++) qpos[i] = i < 2 ? uniform(&seed, -0.5, 0.5) : 0.18;
+    random_quat(&seed, qpos + 3);
+    for (int i = 0; i < 6; i++) s.data->qvel[i] = uniform(&seed, -1, 1) * (i < 3 ? 1 : 10);
+    s.data->qvel[2] = uniform(&seed, -4, 0);
+    double before = energy(&s);
+    for (int leg = 0; leg < 20; leg++) {
+      run(&s, 25);
+      ck_assert_double_lt(energy(&s), before);
+    }
+    mj_kinematics(s.mj, s.data);
+    const double sky[3] = {qpos[0], qpos[1], 1}, down[3] = {0, 0, -1};
+    ck_assert_double_gt(qpos[2], 1.015 - mj_rayHfield(s.mj, s.data, 0, sky, down, NULL));
+  }
+  close_scene(&s);
+}
+END_TEST
+
 // The slab covers 1,000 prisms. The first 50 in row order would all be under one edge.
 START_TEST(fifty_contacts_carry_a_wide_slab) {
-  scene s = on_ground(201, "type='box' size='.25 .2 .02'", "");
+  scene s = on_ground(201, "type='box' size='.25 .2 .02'", "", NULL);
   const double *qpos = s.data->qpos;
   run(&s, 300);
   ck_assert_int_eq(integer(s.batch, "ncon", 0), 50);
@@ -114,7 +151,7 @@ END_TEST
 // 1 mm into each wall of the rim, and into the underside.
 START_TEST(the_rim_and_the_underside_push) {
   static const double ways[][3] = {{1, 0, 0}, {-1, 0, 0}, {0, 1, 0}, {0, -1, 0}, {0, 0, -1}};
-  scene s = on_ground(5, _i ? "type='box' size='.02 .02 .02'" : shapes[0], "");
+  scene s = on_ground(5, _i ? "type='box' size='.02 .02 .02'" : shapes[0], "", NULL);
   for (int k = 0; k < COUNT(ways); k++) {
     const double inside[3] = {0.3, 0.6, -0.1}, touching[3] = {2.019, 2.019, 0.219};
     for (int i = 0; i < 3; i++) s.data->qpos[i] = ways[k][i] ? ways[k][i] * touching[i] : inside[i];
@@ -131,6 +168,7 @@ int main(void) {
   tcase_add_loop_test(tests, a_hard_landing_stays_put, 0, COUNT(shapes));
   tcase_add_loop_test(tests, sliding_does_not_catch, 0, COUNT(shapes));
   tcase_add_loop_test(tests, comes_to_rest_anywhere, 0, COUNT(shapes));
+  tcase_add_loop_test(tests, rough_ground_holds_a_tumbling_geom, 0, COUNT(shapes));
   tcase_add_test(tests, fifty_contacts_carry_a_wide_slab);
   tcase_add_loop_test(tests, the_rim_and_the_underside_push, 0, 2);
   return run_tests(tests);
