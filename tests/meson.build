@@ -17,6 +17,7 @@ suites = [
   'engine/shape_pairs',
   'engine/stages',
   'engine/batch',
+  'engine/cuda',
   'linalg/cholesky',
   'linalg/scalar',
   'models/load',

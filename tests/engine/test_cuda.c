@@ -1,0 +1,140 @@
+// A GPU against the CPU, bit for bit in every field, on every scene at hand and every team shape.
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tests/harness.h"
+
+#define WORLDS 8
+#define ROUNDS 3
+#define EXIT_SKIPPED 77
+
+// The first step is compared alone, so that a difference shows in the stage that made it.
+static const int steps_of_round[ROUNDS] = {1, 19, 180};
+
+static const ts_batch_options shapes[] = {
+    {.team_width = 0},   {.team_width = 32}, {.team_width = 64},
+    {.team_width = 256}, {.force_slab = 1},  {.force_slab = 2},
+};
+
+static const char *const patterns[] = {
+    TEST_SCENE("*"),       TS_SOURCE_DIR "/scenes/*/scene.xml", SHARED("models/bench/*/scene.xml"),
+    SHARED("cases/*.xml"), SHARED("models/features/*.xml"),
+};
+
+// Worlds differ by a kick as well as by their controls, since some scenes have none.
+static ts_batch *start(const ts_model *model, ts_batch_options options, ts_backend backend,
+                       int worlds) {
+  ts_batch *batch;
+  options.worlds = worlds;
+  options.backend = backend;
+  ck_ok(ts_batch_create(model, &options, &batch, &error));
+  size_t count = (size_t)worlds * (size_t)ts_model_size(model, "nv");
+  float *qvel = malloc(sizeof *qvel * (count + 1));
+  uint64_t seed = 1;
+  for (size_t i = 0; i < count; i++) qvel[i] = (float)uniform(&seed, -0.3, 0.3);
+  ck_ok(ts_batch_write(batch, "qvel", qvel, sizeof *qvel * count, NULL, &error));
+  ck_ok(ts_batch_set_noise(batch, &(ts_noise){.amplitude = 0.5f, .hold = 1}, NULL, &error));
+  free(qvel);
+  return batch;
+}
+
+static void take_round(ts_batch *batch, int round) {
+  ck_ok(ts_batch_draw_controls(batch, round, NULL, &error));
+  ck_ok(ts_batch_step(batch, steps_of_round[round], NULL, &error));
+  ck_ok(ts_batch_hash(batch, NULL, &error));
+}
+
+// The first field that differs, or NULL. A flagged world's derived fields may hold any NaN.
+static const char *difference(const ts_batch *cpu, ts_batch *gpu) {
+  ts_field f;
+  for (int pass = 0; pass < 2; pass++) {
+    for (int i = 0; ts_batch_field_at(cpu, i, &f); i++) {
+      if ((f.role == TS_DERIVED) == pass || strcmp(f.name, "total_slab_steps") == 0) continue;
+      char *theirs = malloc(f.bytes + 1);
+      ck_ok(ts_batch_read(gpu, f.name, theirs, f.bytes, NULL, &error));
+      size_t each = f.bytes / (size_t)f.worlds;
+      bool same = true;
+      for (int world = 0; world < f.worlds; world++) {
+        if (f.role == TS_DERIVED && integer(cpu, "status", world) & TS_FLAG_NOT_FINITE) continue;
+        same &=
+            memcmp(theirs + each * (size_t)world, (char *)f.data + each * (size_t)world, each) == 0;
+      }
+      free(theirs);
+      if (!same) return f.name;
+    }
+  }
+  return NULL;
+}
+
+static int count_differences(const char *path, const char *const *settings, int worlds) {
+  ts_model *model = model_from_file(path, settings);
+  ts_batch *cpu = start(model, shapes[0], TS_CPU, worlds), *gpus[COUNT(shapes)];
+  int differences = 0;
+  for (int s = 0; s < COUNT(shapes); s++) gpus[s] = start(model, shapes[s], TS_CUDA, worlds);
+  for (int round = 0; round < ROUNDS && !differences; round++) {
+    take_round(cpu, round);
+    for (int s = 0; s < COUNT(shapes); s++) {
+      take_round(gpus[s], round);
+      const char *name = difference(cpu, gpus[s]);
+      if (name) printf("%s: %s differs in round %d, shape %d\n", path, name, round, s);
+      differences += name != NULL;
+    }
+  }
+  for (int s = 0; s < COUNT(shapes); s++) ts_batch_free(gpus[s]);
+  ts_batch_free(cpu);
+  ts_model_free(model);
+  (void)fflush(stdout);
+  return differences;
+}
+
+START_TEST(every_field_has_the_cpus_bits) {
+  glob_t found;
+  int differences = 0;
+  ck_assert_int_eq(glob(patterns[_i], 0, NULL, &found), 0);
+  for (size_t i = 0; i < found.gl_pathc; i++) {
+    ts_model *model;
+    ts_error error;
+    if (ts_model_load(found.gl_pathv[i], NULL, &model, &error) == TS_UNSUPPORTED) {
+      printf("%s is refused: %s\n", found.gl_pathv[i], error.message);
+      continue;
+    }
+    ts_model_free(model);
+    differences += count_differences(found.gl_pathv[i], NULL, WORLDS);
+  }
+  globfree(&found);
+  ck_assert_int_eq(differences, 0);
+}
+END_TEST
+
+// Enough worlds that they must queue for the slabs.
+START_TEST(cones_and_overflows_have_the_cpus_bits) {
+  const char *const settings[] = {"cone=elliptic", "nconmax=4", "njmax=14"};
+  ck_assert_int_eq(count_differences(TEST_SCENE("contacts"), SETTINGS(settings[_i]), 2000), 0);
+}
+END_TEST
+
+// In a child, because CUDA started before a fork is unusable after it.
+static bool have_gpu(void) {
+  pid_t child = fork();
+  if (child == 0) {
+    ts_error error;
+    ts_status status = ts_cuda_start(0, &error);
+    if (status) printf("%s\n", error.message);
+    (void)fflush(stdout);
+    _exit(status != TS_OK);
+  }
+  int status = 1;
+  return waitpid(child, &status, 0) == child && status == 0;
+}
+
+int main(void) {
+  if (!have_gpu()) return EXIT_SKIPPED;
+  need_shared();
+  TCase *tests = tcase_create("cuda");
+  tcase_add_loop_test(tests, every_field_has_the_cpus_bits, 0, COUNT(patterns));
+  tcase_add_loop_test(tests, cones_and_overflows_have_the_cpus_bits, 0, 3);
+  return run_tests(tests);
+}

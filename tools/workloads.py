@@ -1,0 +1,75 @@
+"""Benchmark the reference workloads on a GPU, check their bits on the CPU, and record hashes."""
+
+import argparse
+import json
+import subprocess
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[1]
+SHARED = ROOT.parent / "shared"
+RECORD = ROOT / "tests" / "tools" / "recorded_hashes.json"
+WORLDS, STEPS, RECORDED_WORLDS = 4096, 1000, 8
+COLUMNS = (
+    "steps_per_s",
+    "mean_nefc",
+    "mean_iterations",
+    "flagged_worlds",
+    "memory_bytes",
+    "startup_s",
+    "hash",
+)
+
+
+def load_workloads() -> dict[str, list[str]]:
+    """Return each workload's scene and flags."""
+    workloads = {}
+    for name, load in json.loads((SHARED / "bench" / "workloads.json").read_text()).items():
+        folder = SHARED / "models" / "bench" / load["model"]
+        flags = [f"--amplitude={load['amplitude']}", f"--hold={load['hold']}"]
+        if "replay" in load:
+            flags.append(f"--replay={folder / load['replay']}")
+        workloads[name] = [str(folder / "scene.xml"), *flags]
+    return workloads
+
+
+def call(tilestep: str, command: str, backend: str, arguments: list[str]) -> dict[str, Any]:
+    size = [f"--worlds={WORLDS}", f"--steps={STEPS}", f"--backend={backend}"]
+    line = [tilestep, command, *arguments, *size, "--json", "--world-hashes"]
+    done = subprocess.run(line, stdout=subprocess.PIPE, text=True, check=False)
+    if not done.stdout:
+        raise SystemExit(done.returncode)
+    report: dict[str, Any] = json.loads(done.stdout)
+    return report
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tilestep", help="the tilestep command")
+    parser.add_argument("names", nargs="*", help="workloads (default: all)")
+    parser.add_argument("--cpu", action="store_true", help="compare every world with the CPU's")
+    parser.add_argument("--record", action="store_true", help=f"rewrite {RECORD.name}")
+    args = parser.parse_args()
+    workloads = load_workloads()
+    if unknown := set(args.names) - set(workloads):
+        parser.error(f"no workload is called {', '.join(sorted(unknown))}")
+    recorded = json.loads(RECORD.read_text()) if RECORD.exists() else {}
+    holds = True
+    for name in args.names or workloads:
+        gpu = call(args.tilestep, "bench", "cuda", workloads[name])
+        row = {"workload": name} | {column: gpu[column] for column in COLUMNS}
+        holds &= gpu["flagged_worlds"] == 0
+        if args.cpu:
+            cpu = call(args.tilestep, "run", "cpu", workloads[name])
+            row["same_bits"] = cpu["world_hashes"] == gpu["world_hashes"]
+            holds &= row["same_bits"]
+        print(json.dumps(row), flush=True)
+        hashes = [world["hash"] for world in gpu["world_hashes"][:RECORDED_WORLDS]]
+        recorded[name] = {"device": gpu["device"], "steps": STEPS, "hashes": hashes}
+    if args.record:
+        RECORD.write_text(json.dumps(recorded, indent=1) + "\n")
+    return 0 if holds else 1
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())
