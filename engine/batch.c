@@ -144,6 +144,32 @@ ts_status ts_batch_wait(ts_batch *batch, void *stream, ts_error *error) {
   return batch->calls->copy(batch, NULL, NULL, 0, stream, error);
 }
 
+ts_status ts_batch_allocate(ts_batch *batch, size_t bytes, void **array, ts_error *error) {
+  if (!batch || !array) return ts_fail(error, TS_BAD_INPUT, "an argument is NULL");
+  *array = NULL;
+  return bytes ? batch->calls->allocate(batch, bytes, array, error) : TS_OK;
+}
+
+void ts_batch_release(ts_batch *batch, void *array) {
+  if (batch && array) batch->calls->release(batch, array);
+}
+
+ts_status ts_batch_copy(ts_batch *batch, void *target, const void *source, size_t bytes,
+                        void *stream, ts_error *error) {
+  if (!batch || (bytes && !(target && source))) {
+    return ts_fail(error, TS_BAD_INPUT, "an argument is NULL");
+  }
+  return batch->calls->copy(batch, target, source, bytes, stream, error);
+}
+
+static ts_status resize_replay(ts_batch *batch, size_t bytes, ts_error *error) {
+  void *replay = NULL;
+  ts_batch_release(batch, batch->replay);
+  ts_status status = ts_batch_allocate(batch, bytes, &replay, error);
+  batch->replay = replay;
+  return status;
+}
+
 ts_status ts_batch_set_noise(ts_batch *batch, const ts_noise *noise, void *stream,
                              ts_error *error) {
   if (!batch || !noise) return ts_fail(error, TS_BAD_INPUT, "an argument is NULL");
@@ -159,7 +185,7 @@ ts_status ts_batch_set_noise(ts_batch *batch, const ts_noise *noise, void *strea
   batch->noise.hold = 0;
   ts_status status = run(batch, (ts_job){.kind = TS_JOB_KEEP_CENTRE}, stream, error);
   if (!status) status = ts_batch_wait(batch, stream, error);
-  if (!status && bytes) status = batch->calls->resize_replay(batch, bytes, error);
+  if (!status && bytes) status = resize_replay(batch, bytes, error);
   if (!status)
     status = batch->calls->copy(batch, batch->replay, noise->replay, bytes, stream, error);
   if (status) return status;

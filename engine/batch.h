@@ -17,8 +17,8 @@ typedef struct {
   // Between the batch's memory and the host's, either way. Waits for the stream.
   ts_status (*copy)(ts_batch *batch, void *target, const void *source, size_t bytes, void *stream,
                     ts_error *error);
-  // Replaces `replay` with room for that many bytes.
-  ts_status (*resize_replay)(ts_batch *batch, size_t bytes, ts_error *error);
+  ts_status (*allocate)(ts_batch *batch, size_t bytes, void **array, ts_error *error);
+  void (*release)(ts_batch *batch, void *array);
 } ts_backend_calls;
 
 struct ts_batch {

@@ -2,6 +2,8 @@
 #ifndef TS_ENGINE_JOB_H
 #define TS_ENGINE_JOB_H
 
+#include <tilestep.h>
+
 #include "engine/fields.h"
 
 typedef enum {
@@ -11,6 +13,7 @@ typedef enum {
   TS_JOB_HASH,
   TS_JOB_KEEP_CENTRE,
   TS_JOB_CONTROLS,
+  TS_JOB_RAYS,
 } ts_job_kind;
 
 typedef struct {
@@ -25,6 +28,7 @@ typedef struct {
   int steps;
   const uint8_t *mask;
   ts_draw draw;
+  ts_rays rays;
 } ts_job;
 
 // Where teams find their memory.

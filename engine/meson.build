@@ -1,4 +1,4 @@
-engine_sources = files('access.c', 'batch.c', 'cpu/backend.c', 'cpu/workers.c')
+engine_sources = files('access.c', 'batch.c', 'cpu/backend.c', 'cpu/workers.c', 'rays/call.c')
 engine_args = []
 cuda_objects = []
 cuda_deps = []

@@ -160,6 +160,39 @@ TS_API ts_status ts_batch_read(ts_batch *batch, const char *name, void *target, 
 TS_API ts_status ts_batch_write(ts_batch *batch, const char *name, const void *source, size_t bytes,
                                 void *stream, ts_error *error);
 
+// ---- Rays ----
+
+typedef enum { TS_WORLD_FRAME = 0, TS_BODY_FRAME, TS_SITE_FRAME } ts_ray_frame;
+
+// Start from all zeros. Every array is in the batch's own memory space.
+typedef struct {
+  int count;                        // rays in each world
+  int per_world;                    // the next two are [worlds, count, 3], not [count, 3]
+  const float *origin, *direction;  // in `frame`
+  ts_ray_frame frame;
+  int frame_id;          // of the body or the site
+  int yaw_only;          // follow the frame's position and heading, but not its tilt
+  unsigned skip_groups;  // bit g leaves out geom group g, from 0 to 5
+  int skip_static;       // leaves out geoms that are welded to the world
+  int skip_body;         // leaves out this body's geoms; 0 for none
+  float max_distance;    // a hit from here on is a miss; 0 for no limit
+  const uint8_t *mask;   // NULL, or one byte a world, non-zero where the call applies
+  float *distance;       // out, [worlds, count], in lengths of the direction; -1 for a miss
+  int32_t *geom;         // out, NULL or [worlds, count]; -1 for a miss
+  float *normal;         // out, NULL or [worlds, count, 3], in world axes; zero for a miss
+} ts_rays;
+
+// As mj_ray, against the geoms where the last step or forward placed them. It neither allocates nor
+// waits.
+TS_API ts_status ts_batch_rays(ts_batch *batch, const ts_rays *rays, void *stream, ts_error *error);
+
+// Arrays in the batch's memory space, for a caller with no allocator of its own there. Release them
+// before freeing the batch. The copy goes either way, after the work on the stream, and waits.
+TS_API ts_status ts_batch_allocate(ts_batch *batch, size_t bytes, void **array, ts_error *error);
+TS_API void ts_batch_release(ts_batch *batch, void *array);
+TS_API ts_status ts_batch_copy(ts_batch *batch, void *target, const void *source, size_t bytes,
+                               void *stream, ts_error *error);
+
 // ---- Random controls ----
 
 // ctrl = centre + amplitude * half range * U(-1, 1), clipped to its range. An unlimited control has

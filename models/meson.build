@@ -16,6 +16,7 @@ model_sources = files(
   'moments.c',
   'pairs.c',
   'plan.c',
+  'rays.c',
   'sensors.c',
   'settings.c',
   'sources.c',

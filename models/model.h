@@ -74,6 +74,7 @@ void ts_build_sources(ts_builder *b);
 void ts_build_pairs(ts_builder *b);
 void ts_build_contact_options(ts_builder *b);
 void ts_build_sensors(ts_builder *b);
+void ts_build_rays(ts_builder *b);
 void ts_build_hulls(ts_builder *b);
 void ts_build_hfields(ts_builder *b);
 void ts_build_capacity(ts_builder *b);

@@ -5,6 +5,7 @@
 
 #include "models/kinds.h"
 #include "models/plan.h"
+#include "models/rays.h"
 #include "models/sensors.h"
 
 // clang-format off
@@ -25,6 +26,7 @@
   X(nspinner)    /* free bodies whose gyroscopic force is implicit */ \
   X(nfluid)      /* shapes that the fluid acts on */ \
   X(ninverse)    /* entries of the inverse of M, where an option needs it */ \
+  X(nray_target) /* geoms that rays can hit */ \
   X(nconmax)     /* contacts a world can hold */ \
   X(njmax)       /* constraint rows a world can hold */
 
@@ -146,6 +148,11 @@
   X(ts_vec4,  hull_face_normal) /* unit, outwards */ \
   X(int,      hull_corneradr) /* for each face, into hull_corner */ \
   X(int,      hull_corner)   /* a face's vertices, clockwise from outside */ \
+  X(ts_ray_target, ray_target) \
+  X(int,      ray_root)      /* [nmesh] into ray_node */ \
+  X(ts_ray_node, ray_node) \
+  X(ts_ray_face, ray_face) \
+  X(ts_vec3,  ray_vert)      /* m, geom frame */ \
   X(ts_sensor, sensor)       /* by group, then by type */ \
   X(ts_hfield, hfield) \
   X(float,    hfield_height) /* m, laid out as hfield_data */ \

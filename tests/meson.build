@@ -13,6 +13,7 @@ suites = [
   'engine/convex_search',
   'engine/hfield',
   'engine/kinds',
+  'engine/rays',
   'engine/sensors',
   'engine/shape_pairs',
   'engine/stages',

@@ -1,6 +1,7 @@
 // tilestep bench: the median speed of three runs after an untimed one, all from the same start.
 #include <math.h>
 
+#include "tools/bench_rays.h"
 #include "tools/clock.h"
 #include "tools/commands.h"
 #include "tools/message.h"
@@ -63,6 +64,7 @@ int command_bench(const options *o) {
   cJSON *report = outcome_begin(&sim, median_of_three(rates), first_step_done);
   cJSON *runs = cJSON_AddArrayToObject(report, "runs_steps_per_s");
   for (int run = 0; run < TIMED_RUNS; run++) cJSON_AddItemToArray(runs, report_measure(rates[run]));
+  if (o->rays) bench_rays(&sim, median_of_three(rates), report);
   const int status = outcome_finish(&sim, report);
   simulation_close(&sim);
   if (repeats) return status;

@@ -44,6 +44,8 @@ const flag flags[FLAG_COUNT] = {
     [FLAG_JSON] = {"json", "", SWITCH, ALL, AT(json), 0, 0, "print one JSON object"},
     [FLAG_WORLD_HASHES] = {"world-hashes", "", SWITCH, STEPPING, AT(world_hashes), 0, 0,
                            "print each world's hash too"},
+    [FLAG_RAYS] = {"rays", "N", WHOLE, BENCH, AT(rays), 0, 1 << 24,
+                   "also time a height scan of N rays a world"},
     [FLAG_TEAM_WIDTH] = {"team-width", "N", WHOLE, ALL, AT(team_width), 0, 256,
                          "diagnostic: GPU lanes to a world (0: by the model)"},
     [FLAG_FORCE_SLAB] = {"force-slab", "0|1|2", WHOLE, ALL, AT(force_slab), 0, 2,

@@ -26,6 +26,7 @@ typedef enum {
   FLAG_SAVE,
   FLAG_JSON,
   FLAG_WORLD_HASHES,
+  FLAG_RAYS,
   FLAG_TEAM_WIDTH,
   FLAG_FORCE_SLAB,
   FLAG_COUNT,
@@ -40,7 +41,7 @@ typedef struct {
   const char *command_name;
   const char *scene;      // as typed
   char model[PATH_SIZE];  // the file that MuJoCo loads
-  uint64_t worlds, steps, threads, hold, seed, first_world, team_width, force_slab;
+  uint64_t worlds, steps, threads, hold, seed, first_world, rays, team_width, force_slab;
   int backend, mode;  // ts_backend, ts_mode
   double amplitude, kick;
   char replay[PATH_SIZE], load[PATH_SIZE], save[PATH_SIZE];  // empty if not given

@@ -6,6 +6,7 @@
 
 #include "engine/batch.h"
 #include "engine/cpu/workers.h"
+#include "engine/rays/scan.h"
 #include "engine/step.h"
 #include "engine/upkeep.h"
 
@@ -30,6 +31,10 @@ typedef struct {
 
 static void run_team(void *argument) {
   const task *t = argument;
+  if (t->job->kind == TS_JOB_RAYS) {
+    TS_FOR (i, t->job->rays.count) ts_scan_ray(&t->world, &t->job->rays, i);
+    return;
+  }
   if (t->job->kind > TS_JOB_FORWARD) {
     ts_upkeep(&t->world, t->job);
     return;
@@ -139,11 +144,16 @@ static ts_status cpu_copy(ts_batch *batch, void *target, const void *source, siz
   return TS_OK;
 }
 
-static ts_status cpu_resize_replay(ts_batch *batch, size_t bytes, ts_error *error) {
-  free(batch->replay);
-  batch->replay = malloc(bytes);
-  return batch->replay ? TS_OK
-                       : ts_fail(error, TS_NO_MEMORY, "no memory for the replayed controls");
+static ts_status cpu_allocate(ts_batch *batch, size_t bytes, void **array, ts_error *error) {
+  (void)batch;
+  *array = malloc(bytes);
+  return *array ? TS_OK : ts_fail(error, TS_NO_MEMORY, "no memory for %zu bytes", bytes);
 }
 
-const ts_backend_calls ts_cpu_calls = {cpu_open, cpu_close, cpu_run, cpu_copy, cpu_resize_replay};
+static void cpu_release(ts_batch *batch, void *array) {
+  (void)batch;
+  free(array);
+}
+
+const ts_backend_calls ts_cpu_calls = {cpu_open, cpu_close,    cpu_run,
+                                       cpu_copy, cpu_allocate, cpu_release};

@@ -8,6 +8,7 @@
 #define TS_ONE_WARP 1
 #include "engine/batch.h"
 #include "engine/cuda/kernels.h"
+#include "engine/rays/scan.h"
 #include "engine/upkeep.h"
 
 #define TRY(call)                                                                                 \
@@ -24,6 +25,7 @@ namespace {
 
 constexpr size_t kAlignment = 256;
 constexpr int kSharedGranule = 128;  // bytes
+constexpr int kRayBlock = 128;       // threads
 
 struct Backend {
   ts_launch launch;
@@ -51,6 +53,15 @@ __global__ void ts_upkeep_kernel(const __grid_constant__ ts_launch launch) {
   if (launch.job.mask && !launch.job.mask[index]) return;
   ts_world w = {&launch.m, &launch.data, index, NULL, 0, NULL, NULL, false};
   ts_upkeep(&w, &launch.job);
+}
+
+// One thread for each ray of each world.
+__global__ void ts_ray_kernel(const __grid_constant__ ts_launch launch, int worlds) {
+  size_t ray = (size_t)blockIdx.x * kRayBlock + threadIdx.x, count = launch.job.rays.count;
+  size_t index = ray / count;
+  if (index >= (size_t)worlds || (launch.job.mask && !launch.job.mask[index])) return;
+  ts_world w = {&launch.m, &launch.data, (int)index};
+  ts_scan_ray(&w, &launch.job.rays, (int)(ray - index * count));
 }
 
 size_t aligned(size_t bytes) { return (bytes + kAlignment - 1) / kAlignment * kAlignment; }
@@ -166,6 +177,14 @@ ts_status cuda_run(ts_batch *batch, const ts_job *job, void *stream, ts_error *e
   cuda->launch.job = *job;
   void *arguments[] = {&cuda->launch};
   dim3 grid(batch->options.worlds);
+  if (job->kind == TS_JOB_RAYS) {
+    size_t blocks = ((size_t)batch->options.worlds * job->rays.count - 1) / kRayBlock + 1;
+    if (blocks > INT32_MAX) return ts_fail(error, TS_BAD_INPUT, "too many rays for one call");
+    void *with_worlds[] = {&cuda->launch, &batch->options.worlds};
+    TRY(cudaLaunchKernel((const void *)ts_ray_kernel, (unsigned)blocks, kRayBlock, with_worlds, 0,
+                         (cudaStream_t)stream));
+    return TS_OK;
+  }
   if (job->kind > TS_JOB_FORWARD) {
     TRY(cudaLaunchKernel((const void *)ts_upkeep_kernel, grid, 32, arguments, 0,
                          (cudaStream_t)stream));
@@ -186,18 +205,21 @@ ts_status cuda_copy(ts_batch *batch, void *target, const void *source, size_t by
   return TS_OK;
 }
 
-ts_status cuda_resize_replay(ts_batch *batch, size_t bytes, ts_error *error) {
+ts_status cuda_allocate(ts_batch *batch, size_t bytes, void **array, ts_error *error) {
   OnDevice current(batch->options.device);
-  TRY(cudaFree(batch->replay));
-  batch->replay = NULL;
-  TRY(cudaMalloc(&batch->replay, bytes));
+  TRY(cudaMalloc(array, bytes));
   return TS_OK;
+}
+
+void cuda_release(ts_batch *batch, void *array) {
+  OnDevice current(batch->options.device);
+  cudaFree(array);
 }
 
 }  // namespace
 
-const ts_backend_calls ts_cuda_calls = {cuda_open, cuda_close, cuda_run, cuda_copy,
-                                        cuda_resize_replay};
+const ts_backend_calls ts_cuda_calls = {cuda_open, cuda_close,    cuda_run,
+                                        cuda_copy, cuda_allocate, cuda_release};
 
 ts_status ts_cuda_start(int device, ts_error *error) {
   int count = 0;

@@ -124,6 +124,13 @@ def test_bench_takes_the_steps_of_run(tilestep):
         assert bench[key] == run[key]
 
 
+def test_bench_scans_with_rays(tilestep):
+    one, two = (tilestep.json("bench", *SHORT, "--rays=187", "--threads", n) for n in (1, 2))
+    assert one["rays_hit_share"] == 1
+    assert one["rays_hash"] == two["rays_hash"]
+    assert one["hash"] == tilestep.hash(*SHORT)
+
+
 def test_bench_repeats_a_loaded_start(tilestep):
     tilestep.json("run", *SHORT, "--steps=23", "--save=start")
     loaded = (*SHORT, "--load=start")

@@ -1,0 +1,105 @@
+// The geoms that rays can hit, and a hierarchy of boxes over each of their meshes' triangles.
+#include <mujoco/mujoco.h>
+
+#include "models/model.h"
+
+#define MAX_FACES (1 << 27)
+#define PADDING 1e-5f  // of a geom's radius: rounding must not let a ray slip past a bound
+
+typedef struct {
+  const mjModel *mj;
+  int mesh, first_vert;
+  float padding;  // m
+  ts_vec3 *vert;
+  ts_ray_face *face;
+  ts_ray_node *node;
+  int nface, nnode;
+} hierarchy;
+
+static void enclose(ts_ray_node *node, ts_vec3 low, ts_vec3 high) {
+  node->low =
+      ts_v3(ts_min(low.x, node->low.x), ts_min(low.y, node->low.y), ts_min(low.z, node->low.z));
+  node->high = ts_v3(ts_max(high.x, node->high.x), ts_max(high.y, node->high.y),
+                     ts_max(high.z, node->high.z));
+}
+
+static void add_face(hierarchy *h, ts_ray_node *node, int face) {
+  const int *corner = h->mj->mesh_face + 3 * ((ptrdiff_t)h->mj->mesh_faceadr[h->mesh] + face);
+  const ts_vec3 pad = {h->padding, h->padding, h->padding}, *vert = h->vert + h->first_vert;
+  for (int i = 0; i < 3; i++)
+    enclose(node, ts_sub(vert[corner[i]], pad), ts_add(vert[corner[i]], pad));
+  h->face[h->nface++] = (ts_ray_face){h->first_vert + corner[0], h->first_vert + corner[1],
+                                      h->first_vert + corner[2]};
+}
+
+// Follows the splits of MuJoCo's balanced tree, and folds its smallest subtrees into leaves.
+static const ts_ray_node *add_subtree(hierarchy *h, int theirs) {
+  const mjModel *mj = h->mj;
+  ptrdiff_t adr = mj->mesh_bvhadr[h->mesh] + theirs;
+  int index = h->nnode++, first_face = h->nface;
+  ts_ray_node *node = &h->node[index];
+  *node = (ts_ray_node){{INFINITY, INFINITY, INFINITY}, 0, {-INFINITY, -INFINITY, -INFINITY}, 0};
+  if (mj->bvh_nodeid[adr] >= 0) add_face(h, node, mj->bvh_nodeid[adr]);
+  for (int side = 0; side < 2; side++) {
+    if (mj->bvh_child[2 * adr + side] < 0) continue;
+    const ts_ray_node *child = add_subtree(h, mj->bvh_child[2 * adr + side]);
+    enclose(node, child->low, child->high);
+  }
+  if (h->nface - first_face <= TS_LEAF_FACES) {
+    node->faces = 8 * first_face + (h->nface - first_face);
+    h->nnode = index + 1;
+  }
+  node->end = h->nnode;
+  return node;
+}
+
+// `radius` is 0 for a mesh that no target uses.
+static void build_hierarchies(ts_builder *b, const float *radius) {
+  const mjModel *mj = b->mj;
+  size_t verts = 0, faces = 0, nodes = 0;
+  for (int mesh = 0; mesh < mj->nmesh; mesh++) {
+    if (radius[mesh] == 0) continue;
+    if (mj->mesh_bvhadr[mesh] < 0) ts_refuse(b, mjOBJ_MESH, mesh, "has no bounding volumes");
+    verts += (size_t)mj->mesh_vertnum[mesh];
+    faces += (size_t)mj->mesh_facenum[mesh];
+    nodes += (size_t)mj->mesh_bvhnum[mesh];
+  }
+  if (faces > MAX_FACES) ts_stop(b, TS_UNSUPPORTED, "the meshes have over %d faces", MAX_FACES);
+  int *root = TS_NEW_TABLE(b, ray_root, mj->nmesh);
+  hierarchy h = {.mj = mj,
+                 .vert = TS_NEW_TABLE(b, ray_vert, verts),
+                 .face = TS_NEW_TABLE(b, ray_face, faces),
+                 .node = ts_scratch(b, nodes, sizeof(ts_ray_node))};
+  for (h.mesh = 0; h.mesh < mj->nmesh; h.mesh++) {
+    if (radius[h.mesh] == 0) continue;
+    memcpy(h.vert + h.first_vert, mj->mesh_vert + 3 * (ptrdiff_t)mj->mesh_vertadr[h.mesh],
+           sizeof(ts_vec3) * (size_t)mj->mesh_vertnum[h.mesh]);
+    h.padding = PADDING * radius[h.mesh];
+    root[h.mesh] = h.nnode;
+    add_subtree(&h, 0);
+    h.first_vert += mj->mesh_vertnum[h.mesh];
+  }
+  memcpy(TS_NEW_TABLE(b, ray_node, h.nnode), h.node, sizeof(ts_ray_node) * (size_t)h.nnode);
+}
+
+static bool is_visible(const mjModel *mj, ptrdiff_t geom) {
+  ptrdiff_t material = mj->geom_matid[geom];
+  return (material < 0 ? mj->geom_rgba[4 * geom + 3] : mj->mat_rgba[4 * material + 3]) != 0;
+}
+
+void ts_build_rays(ts_builder *b) {
+  const mjModel *mj = b->mj;
+  ts_ray_target *targets = TS_NEW_TABLE(b, ray_target, mj->ngeom);
+  float *mesh_radius = ts_scratch(b, (size_t)mj->nmesh, sizeof *mesh_radius);
+  for (int g = 0; g < mj->ngeom; g++) {
+    if (!is_visible(mj, g)) continue;
+    int body = mj->geom_bodyid[g],
+        group = ts_imax(0, ts_imin(mj->geom_group[g], TS_RAY_GROUPS - 1));
+    float radius = (float)mj->geom_rbound[g] * (1.0f + 100.0f * PADDING);
+    if (mj->geom_type[g] == mjGEOM_PLANE) radius = INFINITY;
+    if (mj->geom_type[g] == mjGEOM_MESH) mesh_radius[mj->geom_dataid[g]] = radius;
+    targets[b->m->nray_target++] =
+        (ts_ray_target){g, body, 1 << group | (mj->body_weldid[body] ? 0 : TS_RAY_STATIC), radius};
+  }
+  build_hierarchies(b, mesh_radius);
+}
