@@ -51,9 +51,10 @@ TS_FN ts_crossing ts_slab_crossing(float origin, float per_unit, float low, floa
 }
 
 TS_FN ts_crossing ts_box_crossing(ts_vec3 origin, ts_vec3 per_unit, ts_vec3 low, ts_vec3 high) {
-  return ts_common_crossing(ts_common_crossing(ts_slab_crossing(origin.x, per_unit.x, low.x, high.x),
-                                             ts_slab_crossing(origin.y, per_unit.y, low.y, high.y)),
-                           ts_slab_crossing(origin.z, per_unit.z, low.z, high.z));
+  return ts_common_crossing(
+      ts_common_crossing(ts_slab_crossing(origin.x, per_unit.x, low.x, high.x),
+                         ts_slab_crossing(origin.y, per_unit.y, low.y, high.y)),
+      ts_slab_crossing(origin.z, per_unit.z, low.z, high.z));
 }
 
 // Within 1 of the centre, once the axes are scaled. Measuring from the line's nearest point avoids
@@ -105,9 +106,10 @@ TS_FN ts_vec3 ts_solid_normal(int type, ts_vec3 size, ts_vec3 p) {
 
 // A ray from inside hits where it leaves.
 TS_COLD_FN ts_ray_hit ts_ray_solid(int type, ts_vec3 size, ts_ray ray) {
-  ts_crossing inside = type == TS_GEOM_BOX ? ts_box_crossing(ray.origin, ts_per_unit3(ray.direction),
-                                                           ts_neg(size), size)
-                                          : ts_round_crossing(type, size, ray);
+  ts_crossing inside =
+      type == TS_GEOM_BOX
+          ? ts_box_crossing(ray.origin, ts_per_unit3(ray.direction), ts_neg(size), size)
+          : ts_round_crossing(type, size, ray);
   if (!(inside.enter <= inside.leave && inside.leave >= 0.0f)) return ts_miss();
   float distance = inside.enter >= 0.0f ? inside.enter : inside.leave;
   return ts_hit_at(distance, ts_solid_normal(type, size, ts_ray_point(ray, distance)));

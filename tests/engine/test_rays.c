@@ -8,7 +8,8 @@
 enum { WORLDS = 3, RAYS = 4000 };
 
 static const char scene[] =
-    "<mujoco><asset><material name='clear' rgba='1 1 1 0'/><material name='solid'/>"
+    "<mujoco><compiler inertiagrouprange='-1 9'/>"
+    "<asset><material name='clear' rgba='1 1 1 0'/><material name='solid'/>"
     "<hfield name='land' nrow='4' ncol='5' size='1 .7 .4 .1'"
     " elevation='3 1 4 1 5  9 2 6 5 3  5 8 9 7 9  0 0 3 8 4'/>"
     "<mesh name='ring' builtin='supertorus' params='12 .3 1 1' scale='.3 .4 .3'/>"
