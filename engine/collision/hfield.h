@@ -124,8 +124,9 @@ TS_FN void ts_try_suspects(const ts_world *w, ts_sink *sink, ts_ground_work *wor
 }
 
 TS_FN void ts_collide_hfields(const ts_world *w, ts_sink *sink) {
-  ts_footprint *lists = (ts_footprint *)ts_collision_scratch(w, 0);
-  ts_ground_work work = {lists, (ts_suspect *)(lists + ts_width()), 0, 0, 0, 0};
+  ts_suspect *suspects = (ts_suspect *)ts_collision_scratch(w, 0);  // the more aligned go first
+  ts_footprint *footprints = (ts_footprint *)(suspects + TS_SUSPECTS_PER_LANE * ts_width());
+  ts_ground_work work = {footprints, suspects, 0, 0, 0, 0};
   for (ts_near near = ts_near_begin(w, TS_FAMILY_HFIELD); ts_near_next(w, &near);) {
     TS_ROLLED
     for (int next = 0; next < near.count;) {
