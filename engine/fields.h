@@ -43,6 +43,8 @@ typedef struct TS_ALIGNED(8) {
   X(float,    M,                 m->nC,          1) /* laid out by mjModel's M_rowadr, M_colind */ \
   X(float,    qfrc_bias,         m->nv,          1) \
   X(float,    qfrc_passive,      m->nv,          1) \
+  X(float,    ten_length,        m->ntendon,     1) \
+  X(float,    ten_velocity,      m->ntendon,     1) \
   X(float,    actuator_length,   m->nout,        1) \
   X(float,    actuator_velocity, m->nout,        1) \
   X(float,    actuator_force,    m->nout,        1) \

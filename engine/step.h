@@ -13,6 +13,8 @@
 #include "engine/report.h"
 #include "engine/sensors/sense.h"
 #include "engine/state.h"
+#include "engine/tendon/armature.h"
+#include "engine/tendon/tendons.h"
 
 // The stages that work in the pool. Returns false, having changed nothing, if it is too small.
 TS_FN bool ts_constrain(const ts_world *w, ts_census census, float *pool, int words,
@@ -43,7 +45,9 @@ TS_FN bool ts_step_pass(const ts_world *w, bool advance, int pass) {
     return false;
   }
   ts_kinematics(w);
+  ts_tendons(w);
   ts_inertia_and_bias(w);
+  ts_tendon_armature(w);
   ts_smooth_forces(w, intake.pushed);
   ts_invert_inertia(w);
   if (pass == 0) ts_sense_before_solve(w);

@@ -18,6 +18,7 @@ enum {
   TS_GEOM_MESH,
 };
 enum { TS_EQ_CONNECT, TS_EQ_WELD, TS_EQ_JOINT, TS_EQ_TENDON };
+enum { TS_EQ_BY_SITE = 6, TS_EQ_DATA = 11 };  // an eq_objtype, and the width of eq_data
 enum { TS_TRN_JOINT, TS_TRN_JOINTINPARENT, TS_TRN_SLIDERCRANK, TS_TRN_TENDON, TS_TRN_SITE };
 
 // Costly features. A GPU kernel is compiled for a subset, and serves the models within it.
@@ -111,9 +112,24 @@ enum {
 
 typedef struct TS_ALIGNED(16) {
   int kind, id;
-  int rows;  // when active
+  int rows;  // at most
   int mask;  // its row of dof_mask
 } ts_source;
+
+// A spatial tendon's way from one site to the next, perhaps around a geom.
+typedef struct TS_ALIGNED(16) {
+  int site[2];
+  int geom, sidesite;  // or -1
+  int pull[2];         // of its straight pieces, before the geom and after; -1 if no dof moves one
+  int place;           // in the order of the paths
+  float scale;         // 1 over its pulley's divisor
+} ts_segment;
+
+// A straight piece of a tendon, in the world's frame.
+typedef struct TS_ALIGNED(8) {
+  ts_vec3 point;  // m, on its line
+  ts_vec3 along;  // towards its far end, as long as its segment's scale
+} ts_pull;
 
 // One term of an entry of M - h dforce/dqvel: slope[owner] * moment[a] * moment[b].
 typedef struct TS_ALIGNED(4) {

@@ -19,6 +19,7 @@ static void run_steps(ts_builder *b, const char *const *settings) {
   ts_build_actuators(b);
   ts_build_moments(b);
   ts_build_fluids(b);
+  ts_build_tendons(b);
   ts_build_damping(b);
   ts_build_sources(b);
   ts_build_pairs(b);

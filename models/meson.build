@@ -22,5 +22,6 @@ model_sources = files(
   'sources.c',
   'start.c',
   'support.c',
+  'tendons.c',
   'tree.c',
 )

@@ -69,6 +69,7 @@ void ts_build_inertia(ts_builder *b);
 void ts_build_actuators(ts_builder *b);
 void ts_build_moments(ts_builder *b);
 void ts_build_fluids(ts_builder *b);
+void ts_build_tendons(ts_builder *b);
 void ts_build_damping(ts_builder *b);
 void ts_build_sources(ts_builder *b);
 void ts_build_pairs(ts_builder *b);
@@ -97,6 +98,9 @@ int ts_hfield_share(const ts_builder *b, ts_pair pair);
 
 // The last dof on the way from the world to this body, or -1.
 int ts_last_dof(const struct mjModel_ *mj, int body);
+
+// Sets touched[dof] for each dof that can change the tendon's length.
+void ts_mark_tendon(const ts_builder *b, int tendon, bool *touched);
 
 // Where M[row][column] is, or -1 if that entry is always zero. Needs column <= row.
 int ts_inertia_address(const ts_tables *m, int row, int column);

@@ -7,17 +7,12 @@ static void flip_chain(const mjModel *mj, int body, bool *touched) {
   for (int dof = ts_last_dof(mj, body); dof >= 0; dof = mj->dof_parentid[dof]) touched[dof] ^= true;
 }
 
-static void mark_tendon(const mjModel *mj, int tendon, bool *touched) {
-  const int *dofs = mj->ten_J_colind + mj->ten_J_rowadr[tendon];
-  for (int i = 0; i < mj->ten_J_rownnz[tendon]; i++) touched[dofs[i]] = true;
-}
-
 static void mark_actuator(ts_builder *b, int u, bool *touched) {
   const mjModel *mj = b->mj;
   const int *id = mj->actuator_trnid + 2 * (ptrdiff_t)u;
   int type = mj->actuator_trntype[u];
   if (type == mjTRN_TENDON) {
-    mark_tendon(mj, id[0], touched);
+    ts_mark_tendon(b, id[0], touched);
   } else if (type == mjTRN_SITE) {  // dofs that move both sites alike are left out
     flip_chain(mj, mj->site_bodyid[id[0]], touched);
     if (id[1] >= 0) flip_chain(mj, mj->site_bodyid[id[1]], touched);
@@ -35,7 +30,7 @@ static int list_row(ts_builder *b, int row, bool *touched, int *dofs) {
   if (row < b->m->nout) {
     mark_actuator(b, row, touched);
   } else {
-    mark_tendon(b->mj, row - b->m->nout, touched);
+    ts_mark_tendon(b, row - b->m->nout, touched);
   }
   int count = 0;
   for (int dof = 0; dof < b->m->nv; dof++) {

@@ -19,8 +19,8 @@
   X(float,      qfrc_smooth,   m->nv,        FORCES, SOLVE) \
   X(float,      qacc_smooth,   m->nv,        SOLVE,  SOLVE) \
   X(float,      qacc_taken,    m->nv,        SENSE,  INTEGRATE) /* after implicit damping */ \
-  X(float,      moment,        m->nmoment,   FORCES, INTEGRATE) /* see moment_adr */ \
-  X(float,      moment_slope,  m->nout + m->ntendon, FORCES, INTEGRATE) /* dforce/dvelocity */ \
+  X(float,      moment,        m->nmoment,   POSE,   INTEGRATE) /* see moment_adr */ \
+  X(float,      moment_slope,  m->nout + m->ntendon, POSE,   INTEGRATE) /* dforce/dvelocity */ \
   X(int,        unit_adr,      m->nv + 1,    ROWS,   SENSE) /* see ts_problem */ \
   X(ts_vec4,    geom_ball,     m->ngeom,     POSE,   COLLIDE) /* centre, and geom_reach */ \
   X(ts_quat,    geom_xquat,    m->ngeom,     POSE,   COLLIDE) \
@@ -28,6 +28,9 @@
   X(ts_quat,    xquat,         m->nbody,     POSE,   FORCES) \
   X(ts_vec4,    mass_point,    m->nbody,     POSE,   FORCES) /* xipos, and the mass */ \
   X(ts_vec3,    subtree_com,   m->nbody,     POSE,   FORCES) \
+  X(ts_pull,    pull,          m->npull,     POSE,   POSE) \
+  X(float,      segment_length, m->nsegment, POSE,   POSE) \
+  X(float,      segment_bias,  m->opt.tendon_armature ? m->nsegment : 0, FORCES, FORCES) \
   X(ts_spatial, joint_vel,     m->nbody,     FORCES, FORCES) /* a body's own dofs' share of cvel */ \
   X(ts_spatial, joint_acc,     m->nbody,     FORCES, FORCES) /* and of the bias acceleration */ \
   X(ts_spatial, cvel,          m->nbody,     FORCES, FORCES) \
@@ -41,7 +44,7 @@
   X(float,      skew,          m->opt.skew ? 2 * m->nM : 0, FORCES, INTEGRATE) \
   X(float,      M_factor,      m->ninverse ? m->nM : 0, FORCES, FORCES) \
   X(float,      noslip,        m->opt.noslip_iterations ? TS_FRICTION_BLOCK_WORDS + 6 * m->nv : 0, SOLVE, SOLVE) \
-  X(float,      moment_force,  m->nout + m->ntendon, FORCES, FORCES)
+  X(float,      moment_force,  m->nout + m->ntendon, POSE,   FORCES)
 // clang-format on
 
 #define TS_DECLARE_STAGE(name) TS_STAGE_##name,

@@ -3,6 +3,9 @@
 
 #include "models/model.h"
 
+_Static_assert(TS_EQ_BY_SITE == (int)mjOBJ_SITE && TS_EQ_DATA == mjNEQDATA,
+               "kinds.h must follow MuJoCo's equalities");
+
 static bool constrains(const ts_builder *b, int disable_bit) {
   return ts_enabled(b, disable_bit | mjDSBL_CONSTRAINT);
 }
@@ -20,21 +23,67 @@ static void mark_chain(const ts_builder *b, int body, uint32_t *mask) {
   }
 }
 
-static void mark_source(const ts_builder *b, ts_source source, uint32_t *mask) {
-  const ts_tables *m = b->m;
-  for (int i = 0; i < 3; i++) mark_dof(m, m->jnt_dofadr[source.id] + i, mask);
+static void mark_tendon(const ts_tables *m, int tendon, uint32_t *mask) {
+  const int *adr = m->moment_adr + m->nout + tendon;
+  for (int e = adr[0]; e < adr[1]; e++) mark_dof(m, m->moment_dof[e], mask);
 }
 
+static void mark_equality(const ts_builder *b, int eq, uint32_t *mask) {
+  const ts_tables *m = b->m;
+  for (int side = 0; side < 2; side++) {
+    int id = side ? m->eq_obj2id[eq] : m->eq_obj1id[eq];
+    if (id < 0) continue;
+    if (m->eq_type[eq] == TS_EQ_JOINT) {
+      mark_dof(m, m->jnt_dofadr[id], mask);
+    } else if (m->eq_type[eq] == TS_EQ_TENDON) {
+      mark_tendon(m, id, mask);
+    } else {
+      mark_chain(b, m->eq_objtype[eq] == TS_EQ_BY_SITE ? m->site_bodyid[id] : id, mask);
+    }
+  }
+}
+
+static void mark_source(const ts_builder *b, ts_source source, uint32_t *mask) {
+  const ts_tables *m = b->m;
+  if (source.kind == TS_SOURCE_EQUALITY) {
+    mark_equality(b, source.id, mask);
+  } else if (source.kind == TS_SOURCE_BALL_LIMIT) {
+    for (int i = 0; i < 3; i++) mark_dof(m, m->jnt_dofadr[source.id] + i, mask);
+  } else {
+    mark_tendon(m, source.id, mask);
+  }
+}
+
+// As in MuJoCo, a constraint that no dof can move gets no rows.
 static void add_source(ts_builder *b, ts_source *sources, int kind, int id, int rows) {
   ts_tables *m = b->m;
-  sources[m->nsource] = (ts_source){kind, id, rows, m->nbody + m->nsource};
-  m->nsource++;
+  ts_source source = {kind, id, rows, m->nbody + m->nsource};
+  uint32_t *mask = ts_scratch(b, (size_t)m->ntile, sizeof *mask), any = 0;
+  mark_source(b, source, mask);
+  for (int k = 0; k < m->ntile; k++) any |= mask[k];
+  if (!any) return;
+  sources[m->nsource++] = source;
   m->most_fixed_rows += rows;
+}
+
+static void list_equalities(ts_builder *b, ts_source *sources) {
+  for (int eq = 0; eq < b->m->neq && constrains(b, mjDSBL_EQUALITY); eq++) {
+    int type = b->m->eq_type[eq], rows = type == TS_EQ_WELD ? 6 : type == TS_EQ_CONNECT ? 3 : 1;
+    add_source(b, sources, TS_SOURCE_EQUALITY, eq, rows);
+    ts_name_feature(b, true, "equalities", type == TS_EQ_JOINT ? 0 : TS_FEATURE_MECHANISMS);
+  }
 }
 
 static void list_sources(ts_builder *b) {
   const mjModel *mj = b->mj;
-  ts_source *sources = TS_NEW_TABLE(b, source, mj->neq + 3 * mj->ntendon + mj->njnt);
+  ts_source *sources = TS_NEW_TABLE(b, source, mj->neq + 2 * mj->ntendon + mj->njnt);
+  list_equalities(b, sources);
+  for (int t = 0; t < mj->ntendon && constrains(b, mjDSBL_FRICTIONLOSS); t++) {
+    if (mj->tendon_frictionloss[t] > 0) add_source(b, sources, TS_SOURCE_TENDON_FRICTION, t, 1);
+  }
+  for (int t = 0; t < mj->ntendon && constrains(b, mjDSBL_LIMIT); t++) {
+    if (mj->tendon_limited[t]) add_source(b, sources, TS_SOURCE_TENDON_LIMIT, t, 2);
+  }
   for (int joint = 0; joint < mj->njnt && constrains(b, mjDSBL_LIMIT); joint++) {
     if (!mj->jnt_limited[joint] || mj->jnt_type[joint] != mjJNT_BALL) continue;
     add_source(b, sources, TS_SOURCE_BALL_LIMIT, joint, 1);

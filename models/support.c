@@ -5,8 +5,10 @@
 
 #define BIT(value) (1ULL << (value))
 
-static const uint64_t equalities = 0;
-static const uint64_t transmissions = BIT(mjTRN_JOINT) | BIT(mjTRN_JOINTINPARENT) | BIT(mjTRN_SITE);
+static const uint64_t equalities =
+    BIT(mjEQ_CONNECT) | BIT(mjEQ_WELD) | BIT(mjEQ_JOINT) | BIT(mjEQ_TENDON);
+static const uint64_t transmissions =
+    BIT(mjTRN_JOINT) | BIT(mjTRN_JOINTINPARENT) | BIT(mjTRN_SITE) | BIT(mjTRN_TENDON);
 static const uint64_t dynamics = BIT(mjDYN_NONE);
 static const uint64_t gains = BIT(mjGAIN_FIXED) | BIT(mjGAIN_AFFINE);
 static const uint64_t biases = BIT(mjBIAS_NONE) | BIT(mjBIAS_AFFINE);
@@ -76,7 +78,9 @@ void ts_check_support(ts_builder *b) {
   check_limit(b, mj->npair, INT16_MAX, "explicit pairs");
   refuse_unless(b, mj->nflex == 0, "flexes");
   refuse_unless(b, mj->nplugin == 0, "plugins");
-  refuse_unless(b, mj->ntendon == 0, "tendons");
+  for (int t = 0; t < mj->ntendon; t++) {
+    if (mj->tendon_actfrclimited[t]) ts_refuse(b, mjOBJ_TENDON, t, "has actuatorfrcrange");
+  }
   check_options(b);
   check_contacts(b);
   for (int s = 0; s < mj->nsensor; s++) ts_check_sensor(b, s);

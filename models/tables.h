@@ -22,6 +22,8 @@
   X(ncandidate)  /* geom pairs that may collide, with their parts */ \
   X(nmoment)     /* entries of actuator_moment and then ten_J */ \
   X(nsource)     /* constraints with quads, other than contacts */ \
+  X(nsegment)    /* of spatial tendons, from one site to the next */ \
+  X(npull)       /* straight pieces of those whose ends can move apart */ \
   X(ndamped)     /* entries of M that an actuator or tendon damps */ \
   X(nspinner)    /* free bodies whose gyroscopic force is implicit */ \
   X(nfluid)      /* shapes that the fluid acts on */ \
@@ -99,6 +101,28 @@
   X(float,     pair_gap,          npair) \
   X(float,     pair_adhesion,     npair) \
   X(float,     pair_friction,     npair * 5) \
+  X(int,       eq_type,           neq) \
+  X(int,       eq_obj1id,         neq) \
+  X(int,       eq_obj2id,         neq) \
+  X(int,       eq_objtype,        neq) \
+  X(ts_solref, eq_solref,         neq) \
+  X(ts_solimp, eq_solimp,         neq) \
+  X(float,     eq_data,           neq * TS_EQ_DATA) \
+  X(ts_solref, tendon_solref_lim, ntendon) \
+  X(ts_solimp, tendon_solimp_lim, ntendon) \
+  X(ts_solref, tendon_solref_fri, ntendon) \
+  X(ts_solimp, tendon_solimp_fri, ntendon) \
+  X(ts_vec2,   tendon_range,      ntendon) \
+  X(float,     tendon_margin,     ntendon) \
+  X(float,     tendon_stiffness,  ntendon) \
+  X(ts_vec2,   tendon_stiffnesspoly, ntendon) \
+  X(float,     tendon_damping,    ntendon) \
+  X(ts_vec2,   tendon_dampingpoly, ntendon) \
+  X(float,     tendon_armature,   ntendon) \
+  X(float,     tendon_frictionloss, ntendon) \
+  X(ts_vec2,   tendon_lengthspring, ntendon) \
+  X(float,     tendon_length0,    ntendon) \
+  X(float,     tendon_invweight0, ntendon) \
   X(int,       actuator_trntype,  nactuator) \
   X(int,       actuator_trnid,    nactuator * 2) \
   X(float,     actuator_gear,     nout * 6)
@@ -132,6 +156,11 @@
   X(int,      tile_pattern)  /* M's */ \
   X(uint32_t, dof_mask)      /* [nbody + nsource][ntile]: the dofs that move each, or that it has */ \
   X(ts_source, source) \
+  X(ts_segment, segment)     /* sorted by kind */ \
+  X(int,      segment_adr)   /* [ntendon + 1] into segment_length; a fixed tendon has none */ \
+  X(float,    ten_J_coef)    /* for each entry of ten_J: a fixed tendon's, else 0 */ \
+  X(int,      pull_term_adr) /* for each entry of ten_J, into pull_term */ \
+  X(int,      pull_term)     /* 2 * pull, plus 1 if the dof moves its far end and not its near */ \
   X(ts_pair,  candidate)     /* by family, then by geom index */ \
   X(float,    geom_reach)    /* m: bounding radius plus widest margin and gap; negated for a plane */ \
   X(int,      hull_vertadr)  /* [nmesh] into hull_vert, which begins with the unit cube */ \
@@ -192,6 +221,7 @@ typedef struct {
   int iterations, ls_iterations;
   bool warmstart, passive, springs, dampers, gravcomp, actuation, unit_rows;
   bool multiccd;
+  bool tendon_armature;
   bool implicit_damping;  // the integrator solves with M - h dforce/dqvel
   bool skew;              // and that matrix has the bias or fluid forces' slopes: it is unsymmetric
   bool rk4;

@@ -21,6 +21,7 @@
   X(xpos, POSE, 1) X(xquat, POSE, 1) X(xmat, POSE, 1) X(xipos, POSE, 1) X(geom_xpos, POSE, 1) \
   X(geom_xmat, POSE, 1) X(site_xpos, POSE, 1) X(site_xmat, POSE, 1) X(subtree_com, POSE, 1) \
   X(cvel, FORCE, 0.1) X(M, FORCE, 1e-9) X(qfrc_bias, FORCE, 0.1) X(qfrc_passive, FORCE, 0.1) \
+  X(ten_length, POSE, 1) X(ten_velocity, FORCE, 0.1) \
   X(actuator_length, FORCE, 0.1) X(actuator_velocity, FORCE, 0.1) X(actuator_force, FORCE, 0.1) \
   X(qfrc_actuator, FORCE, 0.1) X(qacc_smooth, 5 * FORCE, 10) X(qfrc_constraint, 3 * SOLVED, 1) \
   X(qacc, SOLVED, 10) X(sensordata, SOLVED, 1) X(act, FORCE, 0.05) X(qvel, SOLVED, 0.1) \

@@ -50,6 +50,14 @@ TS_FN float ts_site_transmission(const ts_world *w, int u, float *moment) {
   return ts_dot(ts_sub(at.pos, from.pos), force) + ts_dot(turn, ts_load3(gear + 3));
 }
 
+TS_FN float ts_tendon_transmission(const ts_world *w, int u, int tendon, float *moment) {
+  const int *adr = w->m->moment_adr + w->m->nout + tendon;
+  float gear = w->m->actuator_gear[6 * (ptrdiff_t)u];
+  TS_ROLLED
+  for (int e = adr[0], end = adr[1]; e < end; e++) *moment++ = gear * TS_LOCAL(w, moment)[e];
+  return gear * TS_FIELD(w, ten_length)[tendon];
+}
+
 // Writes actuator u's moment, and returns its length.
 TS_FN float ts_transmission(const ts_world *w, int u) {
   const ts_tables *m = w->m;
@@ -57,6 +65,7 @@ TS_FN float ts_transmission(const ts_world *w, int u) {
   int id = m->actuator_trnid[2 * (ptrdiff_t)u];
   if (ts_has(m, TS_FEATURE_MECHANISMS)) {
     if (m->actuator_trntype[u] == TS_TRN_SITE) return ts_site_transmission(w, u, moment);
+    if (m->actuator_trntype[u] == TS_TRN_TENDON) return ts_tendon_transmission(w, u, id, moment);
     if (m->jnt_type[id] <= TS_JOINT_BALL) return ts_turning_joint_transmission(w, u, id, moment);
   }
   float gear = m->actuator_gear[6 * (ptrdiff_t)u];

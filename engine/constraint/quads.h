@@ -73,13 +73,14 @@ TS_FN void ts_clear_quad(const ts_problem *p, int q) {
   for (int r = 0; r < 4; r++) p->row[4 * q + r] = ts_unused_row();
 }
 
-// Adds to one entry in the first row of a cleared quad. Returns what that adds to J qvel.
-TS_FN float ts_add_entry(const ts_world *w, const ts_problem *p, int q, int dof, float value) {
+// Adds to one entry in row r of a cleared quad. Returns what that adds to J qvel.
+TS_FN float ts_add_entry(const ts_world *w, const ts_problem *p, int r, int dof, float value) {
   TS_ROLLED
   for (int k = 0; k < p->H.ntile; k++) {
     ts_span span = ts_tiled_span(&p->H, k);
     if (dof < span.first || dof >= span.first + span.size) continue;
-    p->J[ts_reach_column(p->reach[q * p->H.ntile + k], dof - span.first)].x += value;
+    int column = ts_reach_column(p->reach[(r >> 2) * p->H.ntile + k], dof - span.first);
+    ((float *)(p->J + column))[r & 3] += value;
   }
   return value * TS_LOCAL(w, qvel)[dof];
 }

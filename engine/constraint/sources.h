@@ -2,7 +2,8 @@
 #ifndef TS_ENGINE_CONSTRAINT_SOURCES_H
 #define TS_ENGINE_CONSTRAINT_SOURCES_H
 
-#include "engine/constraint/quads.h"
+#include "engine/constraint/coupling.h"
+#include "engine/constraint/frame_equality.h"
 
 // A ball joint's distance to its limit less the margin, and the axis that it has turned about.
 TS_FN float ts_ball_limit(const ts_world *w, int joint, ts_vec3 *axis) {
@@ -19,7 +20,7 @@ TS_FN void ts_fill_ball_limit(const ts_world *w, const ts_problem *p, int joint,
   float violation = ts_ball_limit(w, joint, &axis), velocity = 0.0f;
   int dof = m->jnt_dofadr[joint];
   TS_ROLLED
-  for (int i = 0; i < 3; i++) velocity += ts_add_entry(w, p, q, dof + i, -ts_pick(axis, i));
+  for (int i = 0; i < 3; i++) velocity += ts_add_entry(w, p, 4 * q, dof + i, -ts_pick(axis, i));
   ts_softness soft =
       ts_softness_of(m->jnt_solref[joint], m->jnt_solimp[joint], violation, m->opt.least_timeconst);
   p->row[4 * (ptrdiff_t)q] =
@@ -28,13 +29,26 @@ TS_FN void ts_fill_ball_limit(const ts_world *w, const ts_problem *p, int joint,
 
 // The rows that a source has in this step.
 TS_FN int ts_source_rows(const ts_world *w, ts_source source) {
+  if (source.kind == TS_SOURCE_EQUALITY) return TS_FIELD(w, eq_active)[source.id] ? source.rows : 0;
+  if (!ts_has(w->m, TS_FEATURE_MECHANISMS)) return 0;
+  if (source.kind == TS_SOURCE_TENDON_FRICTION) return w->m->tendon_frictionloss[source.id] > 0.0f;
+  if (source.kind == TS_SOURCE_TENDON_LIMIT) return ts_tendon_limit_rows(w, source.id);
   ts_vec3 axis;
-  return ts_has(w->m, TS_FEATURE_MECHANISMS) && ts_ball_limit(w, source.id, &axis) < 0.0f;
+  return ts_ball_limit(w, source.id, &axis) < 0.0f;
 }
 
 // Fills in the cleared quads from q on.
 TS_FN void ts_fill_source(const ts_world *w, const ts_problem *p, ts_source source, int q) {
-  if (ts_has(w->m, TS_FEATURE_MECHANISMS)) ts_fill_ball_limit(w, p, source.id, q);
+  bool equality = source.kind == TS_SOURCE_EQUALITY;
+  if (!ts_has(w->m, TS_FEATURE_MECHANISMS) || (equality && source.rows == 1)) {
+    ts_fill_coupling(w, p, source.id, q);
+  } else if (equality) {
+    ts_fill_frame_equality(w, p, source.id, q);
+  } else if (source.kind == TS_SOURCE_BALL_LIMIT) {
+    ts_fill_ball_limit(w, p, source.id, q);
+  } else {
+    ts_fill_tendon_rows(w, p, source.id, source.kind == TS_SOURCE_TENDON_FRICTION, q);
+  }
 }
 
 #endif

@@ -18,6 +18,7 @@ TS_FN void ts_smooth_forces(const ts_world *w, bool pushed) {
     float passive = m->opt.springs ? ts_spring_force(w, dof) : 0.0f;
     if (m->opt.dampers) passive += ts_damper_force(w, dof);
     if (ts_has(m, TS_FEATURE_RARE) && m->nfluid) passive += ts_fluid_force(w, dof);
+    if (ts_has(m, TS_FEATURE_MECHANISMS)) passive += ts_gather_moments(w, 2 * dof + 1);
     float actuator = ts_gather_moments(w, 2 * dof);
     if (m->opt.gravcomp) {
       float lift = ts_gravcomp_force(w, dof);

@@ -1,0 +1,38 @@
+// Joint and tendon equalities: one coordinate y follows a quartic in another, x.
+// Both are measured from their values at qpos0. Without an x, y is held at the constant term.
+#ifndef TS_ENGINE_CONSTRAINT_COUPLING_H
+#define TS_ENGINE_CONSTRAINT_COUPLING_H
+
+#include "engine/constraint/tendon_rows.h"
+
+TS_FN float ts_coupled_coordinate(const ts_world *w, bool tendon, int id) {
+  const ts_tables *m = w->m;
+  if (tendon) return TS_FIELD(w, ten_length)[id] - m->tendon_length0[id];
+  return TS_LOCAL(w, qpos)[m->jnt_qposadr[id]] - m->qpos0[m->jnt_qposadr[id]];
+}
+
+TS_FN void ts_fill_coupling(const ts_world *w, const ts_problem *p, int eq, int q) {
+  const ts_tables *m = w->m;
+  bool tendon = ts_has(m, TS_FEATURE_MECHANISMS) && m->eq_type[eq] == TS_EQ_TENDON;
+  const float *a = m->eq_data + TS_EQ_DATA * (ptrdiff_t)eq;
+  int follower = m->eq_obj1id[eq], leader = m->eq_obj2id[eq];
+  float x = leader < 0 ? 0.0f : ts_coupled_coordinate(w, tendon, leader);
+  float violation = ts_coupled_coordinate(w, tendon, follower) -
+                    fmaf(fmaf(fmaf(fmaf(a[4], x, a[3]), x, a[2]), x, a[1]), x, a[0]);
+  float slope = fmaf(fmaf(fmaf(4.0f * a[4], x, 3.0f * a[3]), x, 2.0f * a[2]), x, a[1]);
+  float velocity = 0.0f, inverse_weight = 0.0f;
+  TS_ROLLED
+  for (int side = 0; side < (leader < 0 ? 1 : 2); side++) {
+    int id = side ? leader : follower;
+    float scale = side ? -slope : 1.0f;
+    velocity += tendon ? ts_add_tendon_row(w, p, 4 * q, id, scale)
+                       : ts_add_entry(w, p, 4 * q, m->jnt_dofadr[id], scale);
+    inverse_weight += tendon ? m->tendon_invweight0[id] : m->dof_invweight0[m->jnt_dofadr[id]];
+  }
+  ts_softness soft =
+      ts_softness_of(m->eq_solref[eq], m->eq_solimp[eq], violation, m->opt.least_timeconst);
+  p->row[4 * (ptrdiff_t)q] =
+      ts_soft_row(soft, inverse_weight, violation, velocity, -INFINITY, INFINITY);
+}
+
+#endif

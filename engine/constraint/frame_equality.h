@@ -1,0 +1,104 @@
+// Connects and welds: three rows that join two points, and for a weld three that align two frames.
+//
+// The violation is point 1 less point 2, then torquescale times the vector part of the quaternion
+// that turns frame 2 into frame 1. The rows share one impedance, that of the violation's norm, and
+// their reference acceleration allows for Jdot qvel.
+#ifndef TS_ENGINE_CONSTRAINT_FRAME_EQUALITY_H
+#define TS_ENGINE_CONSTRAINT_FRAME_EQUALITY_H
+
+#include "engine/constraint/quads.h"
+#include "engine/dynamics/body_motion.h"
+#include "engine/dynamics/kinematics.h"
+
+typedef struct {
+  int body;
+  ts_vec3 offset;  // m, from the centre of mass of the body's tree
+  ts_pose pose;
+} ts_anchor;
+
+// `side` is 0 or 1.
+TS_FN ts_anchor ts_equality_anchor(const ts_world *w, int eq, int side) {
+  const ts_tables *m = w->m;
+  const float *data = m->eq_data + TS_EQ_DATA * (ptrdiff_t)eq;
+  int id = side ? m->eq_obj2id[eq] : m->eq_obj1id[eq], body = id;
+  bool weld = m->eq_type[eq] == TS_EQ_WELD;  // which lists body 2's point first
+  ts_pose own = ts_pose_of(ts_load3(data + (side != (int)weld ? 3 : 0)),
+                           weld && !side ? ts_quat_load(data + 6) : ts_quat_identity());
+  if (m->eq_objtype[eq] == TS_EQ_BY_SITE) {
+    body = m->site_bodyid[id];
+    own = ts_pose_of(m->site_pos[id], m->site_quat[id]);
+  }
+  ts_pose pose = ts_compose(ts_stored_body_pose(w, body), own);
+  ts_anchor anchor = {body, ts_sub(pose.pos, ts_tree_com(w, body)), pose};
+  return anchor;
+}
+
+// The rate of a weld's last three violations when frame 1 spins against frame 2, in world axes.
+TS_FN ts_vec3 ts_weld_rate(ts_quat frame2, ts_quat error, ts_vec3 spin) {
+  ts_vec3 half = ts_scale(ts_unrotate(frame2, spin), 0.5f);
+  return ts_add_cross(ts_scale(half, error.w), half, ts_quat_vector(error));
+}
+
+// Rows 0 to 2 are in quad q. A weld's rows 3 to 5 follow without a gap, into quad q + 1.
+TS_FN void ts_fill_frame_columns(const ts_world *w, const ts_problem *p, int q, bool weld,
+                                 ts_anchor a, ts_anchor b, ts_quat error) {
+  TS_ROLLED
+  for (int k = 0; k < p->H.ntile; k++) {
+    ts_reach reach = p->reach[q * p->H.ntile + k];
+    uint32_t moves_a = ts_dof_mask(w->m, a.body, k), moves_b = ts_dof_mask(w->m, b.body, k);
+    int column = reach.adr, next = weld ? p->reach[(q + 1) * p->H.ntile + k].adr - column : 0;
+    TS_EACH_BIT (bit, reach.mask) {
+      ts_spatial axis = TS_LOCAL(w, cdof)[ts_tiled_span(&p->H, k).first + bit];
+      float on_a = (float)(moves_a >> bit & 1), on_b = (float)(moves_b >> bit & 1);
+      ts_vec3 slide = ts_add_scaled(ts_scale(ts_point_motion(axis, a.offset), on_a),
+                                    ts_point_motion(axis, b.offset), -on_b);
+      ts_vec3 turn = ts_weld_rate(b.pose.quat, error, ts_scale(axis.angular, on_a - on_b));
+      p->J[column] = ts_v4(slide.x, slide.y, slide.z, turn.x);
+      if (weld) p->J[column + next] = ts_v4(turn.y, turn.z, 0.0f, 0.0f);
+      column++;
+    }
+  }
+}
+
+TS_FN void ts_set_three_rows(ts_row *row, ts_softness soft, float inverse_weight, ts_vec3 violation,
+                             ts_vec3 velocity, ts_vec3 bias) {
+  ts_vec3 residual =
+      ts_add_scaled(ts_add_scaled(bias, violation, soft.stiffness), velocity, soft.damping);
+  ts_row own = {ts_row_mass(soft, inverse_weight), -INFINITY, INFINITY, 0.0f};
+  TS_UNROLL
+  for (int i = 0; i < 3; i++) {
+    own.residual = ts_pick(residual, i);
+    row[i] = own;
+  }
+}
+
+TS_FN void ts_fill_frame_equality(const ts_world *w, const ts_problem *p, int eq, int q) {
+  const ts_tables *m = w->m;
+  bool weld = m->eq_type[eq] == TS_EQ_WELD;
+  ts_anchor a = ts_equality_anchor(w, eq, 0), b = ts_equality_anchor(w, eq, 1);
+  float scale = weld ? m->eq_data[TS_EQ_DATA * (ptrdiff_t)eq + 10] : 0.0f;
+  ts_quat error = ts_quat_mul(ts_quat_inverse(b.pose.quat), a.pose.quat);
+  error = ts_q(scale * error.w, scale * error.x, scale * error.y, scale * error.z);
+  ts_fill_frame_columns(w, p, q, weld, a, b, error);
+
+  ts_vec3 gap = ts_sub(a.pose.pos, b.pose.pos), twist = ts_quat_vector(error);
+  ts_softness soft =
+      ts_softness_of(m->eq_solref[eq], m->eq_solimp[eq],
+                     sqrtf(ts_dot(gap, gap) + ts_dot(twist, twist)), m->opt.least_timeconst);
+  ts_carried of_a = ts_carried_point(w, a.body, a.offset);
+  ts_carried of_b = ts_carried_point(w, b.body, b.offset);
+  ts_spatial velocity = ts_spatial_add_scaled(of_a.velocity, of_b.velocity, -1.0f);
+  ts_spatial bias = ts_spatial_add_scaled(of_a.acceleration, of_b.acceleration, -1.0f);
+  ts_vec2 weight_a = m->body_invweight0[a.body], weight_b = m->body_invweight0[b.body];
+  ts_row *row = p->row + 4 * (ptrdiff_t)q;
+  ts_set_three_rows(row, soft, weight_a.x + weight_b.x, gap, velocity.linear, bias.linear);
+  if (!weld) return;
+  ts_vec3 spin = velocity.angular;
+  ts_vec3 spin_rate = ts_add_cross(bias.angular, spin, of_b.velocity.angular);  // seen from frame 2
+  ts_set_three_rows(row + 3, soft, weight_a.y + weight_b.y, twist,
+                    ts_weld_rate(b.pose.quat, error, spin),
+                    ts_add_scaled(ts_weld_rate(b.pose.quat, error, spin_rate), twist,
+                                  -0.25f * ts_dot(spin, spin)));
+}
+
+#endif

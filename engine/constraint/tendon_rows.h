@@ -1,0 +1,51 @@
+// The rows of a tendon's limits and of its friction loss.
+#ifndef TS_ENGINE_CONSTRAINT_TENDON_ROWS_H
+#define TS_ENGINE_CONSTRAINT_TENDON_ROWS_H
+
+#include "engine/constraint/quads.h"
+
+// Adds `scale` times a tendon's row of ten_J to row r of J, and returns what that adds to J qvel.
+TS_FN float ts_add_tendon_row(const ts_world *w, const ts_problem *p, int r, int tendon,
+                              float scale) {
+  const ts_tables *m = w->m;
+  const int *adr = m->moment_adr + m->nout + tendon;
+  float velocity = 0.0f;
+  TS_ROLLED
+  for (int e = adr[0]; e < adr[1]; e++) {
+    velocity += ts_add_entry(w, p, r, m->moment_dof[e], scale * TS_LOCAL(w, moment)[e]);
+  }
+  return velocity;
+}
+
+// The distances to the lower limit and to the upper, each less the margin: active when negative.
+TS_FN ts_vec2 ts_tendon_slack(const ts_world *w, int tendon) {
+  float length = TS_FIELD(w, ten_length)[tendon], margin = w->m->tendon_margin[tendon];
+  ts_vec2 range = w->m->tendon_range[tendon];
+  ts_vec2 slack = {(length - range.x) - margin, (range.y - length) - margin};
+  return slack;
+}
+
+TS_FN int ts_tendon_limit_rows(const ts_world *w, int tendon) {
+  ts_vec2 slack = ts_tendon_slack(w, tendon);
+  return (slack.x < 0.0f) + (slack.y < 0.0f);
+}
+
+// Fills quad q with the friction row, or else with the active limits, the lower first.
+TS_FN void ts_fill_tendon_rows(const ts_world *w, const ts_problem *p, int tendon, bool friction,
+                               int q) {
+  const ts_tables *m = w->m;
+  ts_vec2 slack = ts_tendon_slack(w, tendon);
+  float loss = m->tendon_frictionloss[tendon];
+  ts_solref ref = (friction ? m->tendon_solref_fri : m->tendon_solref_lim)[tendon];
+  ts_solimp imp = (friction ? m->tendon_solimp_fri : m->tendon_solimp_lim)[tendon];
+  int r = 4 * q;
+  TS_EACH_BIT (upper, friction ? 1U : (slack.x < 0.0f ? 1U : 0U) | (slack.y < 0.0f ? 2U : 0U)) {
+    float violation = friction ? 0.0f : upper ? slack.y : slack.x;
+    float velocity = ts_add_tendon_row(w, p, r, tendon, upper ? -1.0f : 1.0f);
+    p->row[r++] = ts_soft_row(ts_softness_of(ref, imp, violation, m->opt.least_timeconst),
+                              m->tendon_invweight0[tendon], violation, velocity,
+                              friction ? -loss : 0.0f, friction ? loss : INFINITY);
+  }
+}
+
+#endif

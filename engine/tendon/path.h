@@ -1,0 +1,67 @@
+// Spatial tendons' paths: each segment's length, and the lines along which it pulls on bodies.
+#ifndef TS_ENGINE_TENDON_PATH_H
+#define TS_ENGINE_TENDON_PATH_H
+
+#include "engine/dynamics/kinematics.h"
+#include "engine/tendon/wrap.h"
+
+TS_FN ts_vec3 ts_site_point(const ts_world *w, int site) {
+  return ((const ts_vec3 *)TS_FIELD(w, site_xpos))[site];
+}
+
+TS_FN void ts_note_pull(const ts_world *w, int place, ts_vec3 point, ts_vec3 along, float scale) {
+  ts_pull pull = {point, ts_scale(along, scale)};
+  if (place >= 0) TS_LOCAL(w, pull)[place] = pull;
+}
+
+// Returns false, having done nothing, if the segment does not touch its geom.
+TS_FN bool ts_trace_wrapped(const ts_world *w, ts_segment s, ts_vec3 from, ts_vec3 to) {
+  const ts_tables *m = w->m;
+  ts_vec3 centre = ((const ts_vec3 *)TS_FIELD(w, geom_xpos))[s.geom];
+  ts_mat3 axes = ((const ts_mat3 *)TS_FIELD(w, geom_xmat))[s.geom];
+  ts_vec3 a = ts_mat_unapply(axes, ts_sub(from, centre));
+  ts_vec3 b = ts_mat_unapply(axes, ts_sub(to, centre));
+  ts_vec3 side = ts_mat_unapply(axes, ts_sub(ts_site_point(w, ts_imax(s.sidesite, 0)), centre));
+  ts_wrap wrap = ts_wrap_geom(m->geom_type[s.geom] == TS_GEOM_SPHERE, m->geom_size[s.geom].x, a, b,
+                              s.sidesite >= 0, side);
+  if (!wrap.touches) return false;
+  float before, after;
+  ts_vec3 in = ts_direction(ts_sub(wrap.on, a), &before);
+  ts_vec3 out = ts_direction(ts_sub(b, wrap.off), &after);
+  ts_note_pull(w, s.pull[0], from, ts_mat_apply(axes, in), s.scale);
+  ts_note_pull(w, s.pull[1], to, ts_mat_apply(axes, out), s.scale);
+  TS_LOCAL(w, segment_length)[s.place] = s.scale * (before + wrap.arc + after);
+  return true;
+}
+
+// A segment that misses its geom has two equal pulls, which cancel on the geom's body.
+TS_FN void ts_trace_segments(const ts_world *w) {
+  TS_FOR (i, w->m->nsegment) {
+    ts_segment s = w->m->segment[i];
+    ts_vec3 from = ts_site_point(w, s.site[0]), to = ts_site_point(w, s.site[1]);
+    if (s.geom >= 0 && ts_trace_wrapped(w, s, from, to)) continue;
+    float length;
+    ts_vec3 along = ts_direction(ts_sub(to, from), &length);
+    ts_note_pull(w, s.pull[0], from, along, s.scale);
+    ts_note_pull(w, s.pull[1], from, along, s.scale);
+    TS_LOCAL(w, segment_length)[s.place] = s.scale * length;
+  }
+}
+
+// A spatial tendon's entry e of ten_J: how fast `dof` draws out the pulls that it moves one end of.
+TS_FN float ts_pulled_entry(const ts_world *w, int e, int dof) {
+  const ts_tables *m = w->m;
+  ts_spatial axis = TS_LOCAL(w, cdof)[dof];
+  ts_vec3 com = ts_local_tree_com(w, m->dof_bodyid[dof]);
+  float sum = 0.0f;
+  TS_ROLLED
+  for (int k = m->pull_term_adr[e], end = m->pull_term_adr[e + 1]; k < end; k++) {
+    int term = m->pull_term[k];
+    ts_pull pull = TS_LOCAL(w, pull)[term >> 1];
+    float rate = ts_dot(pull.along, ts_point_motion(axis, ts_sub(pull.point, com)));
+    sum += term & 1 ? rate : -rate;
+  }
+  return sum;
+}
+
+#endif
