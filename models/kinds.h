@@ -99,7 +99,8 @@ enum {
 enum {
   TS_DOF_TURNS = 1,  // a rotation, not a translation
   TS_DOF_ENDS_GROUP =
-      2,  // the last of the dofs that move together: 1, or 3 of a ball or free joint
+      2,              // the last of the dofs that move together: 1, or 3 of a ball or free joint
+  TS_DOF_SIMPLE = 4,  // MuJoCo's M has only the diagonal in its row
 };
 
 // A constraint that owns quads and is known at load. Contacts are the other kind.

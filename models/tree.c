@@ -44,6 +44,7 @@ static void build_roles(ts_builder *b) {
     bool scalar = type == TS_JOINT_SLIDE || type == TS_JOINT_HINGE;
     bool slides = type == TS_JOINT_SLIDE || (type == TS_JOINT_FREE && within < 3);
     role[dof] = (slides ? 0 : TS_DOF_TURNS) | (scalar || within % 3 == 2 ? TS_DOF_ENDS_GROUP : 0);
+    if (b->mj->dof_simplenum[dof]) role[dof] |= TS_DOF_SIMPLE;
   }
 }
 

@@ -17,6 +17,7 @@ suites = [
   'engine/sensors',
   'engine/shape_pairs',
   'engine/stages',
+  'engine/tendons',
   'engine/batch',
   'engine/cuda',
   'linalg/cholesky',

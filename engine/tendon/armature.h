@@ -28,6 +28,7 @@ TS_FN float ts_segment_bias(const ts_world *w, ts_segment s) {
 TS_FN void ts_add_to_inertia_row(const ts_world *w, int dof, int row, int e, float scale) {
   const ts_tables *m = w->m;
   int entry = m->M_diagonal[dof], first = dof ? m->M_diagonal[dof - 1] + 1 : 0;
+  if (m->dof_role[dof] & TS_DOF_SIMPLE) first = entry;
   TS_ROLLED
   while (entry >= first && e >= m->moment_adr[row]) {
     int column = (int)(m->M_entry[entry] & 0xffff), other = m->moment_dof[e];

@@ -55,7 +55,7 @@ TS_FN float ts_side_fit(ts_circle_wrap wrap, ts_vec2 side) {
 // Around the outside: the short way, or the way that a side site picks.
 TS_FN ts_circle_wrap ts_wrap_around(ts_vec2 a, ts_vec2 b, float radius, ts_vec2 reach, bool cuts,
                                     bool sided, ts_vec2 side) {
-  float short_turn = ts_flat_cross(a, b) > 0.0f ? 1.0f : -1.0f, turn = short_turn;
+  float short_turn = ts_flat_cross(a, b) >= 0.0f ? 1.0f : -1.0f, turn = short_turn;
   ts_circle_wrap wrap = ts_tangents(a, b, radius, reach, turn);
   if (sided) {
     ts_vec2 line = ts_flat_sub(b, a);
@@ -68,7 +68,7 @@ TS_FN ts_circle_wrap ts_wrap_around(ts_vec2 a, ts_vec2 b, float radius, ts_vec2 
       wrap = other;
       turn = -turn;
     }
-    wrap.touches = cuts || ts_flat_dot(nearest, side) < 0.0f;
+    wrap.touches = cuts || (ts_flat_dot(nearest, side) < 0.0f && ts_flat_dot(line, line) > 0.0f);
   }
   float angle = ts_atan2(turn * ts_flat_cross(wrap.on, wrap.off), ts_flat_dot(wrap.on, wrap.off));
   bool under_half = cuts && turn == short_turn;  // so a negative angle is rounding

@@ -19,6 +19,10 @@
         <joint name="c" axis="1 1 0"/><geom/><site name="right" pos="0 -.1 -.1"/>
       </body>
     </body>
+    <body pos="1 0 1">
+      <joint name="x" type="slide" axis="1 0 0"/><joint name="y" type="slide" axis="0 1 0"/>
+      <geom type="sphere" pos="0 0 0"/>
+    </body>
   </worldbody>
   <tendon>
     <spatial name="rope" armature=".4" stiffness="40" damping="2">
@@ -28,6 +32,7 @@
     <fixed armature=".02">
       <joint joint="a" coef="1"/><joint joint="b" coef="-.5"/><joint joint="c" coef=".3"/>
     </fixed>
+    <fixed armature=".3"><joint joint="x" coef="1"/><joint joint="y" coef="2"/></fixed>
   </tendon>
   <actuator><motor tendon="rope" gear="5"/></actuator>
 </mujoco>
