@@ -19,6 +19,7 @@ typedef struct TS_ALIGNED(8) {
   X(float,    qpos,              m->nq,          1) \
   X(float,    qvel,              m->nv,          1) \
   X(float,    act,               m->na,          1) \
+  X(double,   history,           m->nhistory,    1) /* see engine/history.h */ \
   X(float,    qacc_warmstart,    m->nv,          1)
 
 #define TS_INPUT_FIELDS(X) \
@@ -48,6 +49,7 @@ typedef struct TS_ALIGNED(8) {
   X(float,    actuator_length,   m->nout,        1) \
   X(float,    actuator_velocity, m->nout,        1) \
   X(float,    actuator_force,    m->nout,        1) \
+  X(float,    act_dot,           m->na,          1) \
   X(float,    qfrc_actuator,     m->nv,          1) \
   X(float,    qacc_smooth,       m->nv,          1) \
   X(float,    qfrc_constraint,   m->nv,          1) \
@@ -78,6 +80,7 @@ typedef struct TS_ALIGNED(8) {
   X(double,   rk4_time,          m->opt.rk4,     1) /* as the step began */ \
   X(float,    rk4_qpos,          m->opt.rk4 ? m->nq : 0, 1) \
   X(float,    rk4_dof,           m->opt.rk4 ? m->nv : 0, 3) /* that qvel, mean qvel, mean qacc */ \
+  X(float,    rk4_act,           m->opt.rk4 ? m->na : 0, 2) /* that act, then the mean act_dot */ \
   X(float,    M_inverse,         m->ninverse,    1) /* see solver/inverse.h */ \
   X(uint64_t, frictions,         m->opt.noslip_iterations ? m->nv + m->ntendon + m->nconmax : 0, 1) /* ts_friction */ \
   X(float,    ctrl_centre,       m->nu,          1)

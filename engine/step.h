@@ -2,6 +2,7 @@
 #ifndef TS_ENGINE_STEP_H
 #define TS_ENGINE_STEP_H
 
+#include "engine/actuation/actuate.h"
 #include "engine/collision/collide.h"
 #include "engine/constraint/frictions.h"
 #include "engine/constraint/rows.h"
@@ -51,7 +52,9 @@ TS_FN bool ts_step_pass(const ts_world *w, bool advance, int pass) {
   ts_smooth_forces(w, intake.pushed);
   ts_invert_inertia(w);
   if (pass == 0) ts_sense_before_solve(w);
-  ts_census census = ts_count_rows(w, ts_collide(w));
+  int ncon = ts_collide(w);
+  ts_actuate(w, ncon);
+  ts_census census = ts_count_rows(w, ncon);
 
   // Two calls, so that the code is compiled once for each address space.
   ts_effort effort;

@@ -27,6 +27,7 @@ TS_FN void ts_reset_world(const ts_world *w) {
   ts_copy_floats(TS_FIELD(w, qpos), m->start_qpos, m->nq);
   ts_copy_floats(TS_FIELD(w, qvel), m->start_qvel, m->nv);
   ts_copy_floats(TS_FIELD(w, act), m->start_act, m->na);
+  TS_FOR (i, m->nhistory) TS_FIELD(w, history)[i] = m->start_history[i];
   ts_copy_floats(TS_FIELD(w, ctrl), m->start_ctrl, m->nu);
   ts_copy_floats(TS_FIELD(w, mocap_pos), m->start_mocap_pos, 3 * m->nmocap);
   ts_copy_floats(TS_FIELD(w, mocap_quat), m->start_mocap_quat, 4 * m->nmocap);

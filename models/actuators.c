@@ -1,4 +1,5 @@
-// Actuators' gains, biases and clamps, with the model's disable flags applied.
+// Actuators' gains, biases and clamps, with the model's disable flags applied; and what they add to
+// the armature and damping of their joints and tendons.
 #include <mujoco/mujoco.h>
 
 #include "models/model.h"
@@ -10,14 +11,18 @@ static ts_vec2 range_if(bool limited, const mjtNum *ranges, ptrdiff_t index) {
 
 static ts_vec3 first_three(const mjtNum *p) { return ts_v3((float)p[0], (float)p[1], (float)p[2]); }
 
-// A position servo on a ball joint, or on the turn between two sites, aims at an angle on a circle.
+static bool is_servo(const mjModel *mj, ptrdiff_t u) {
+  if (mj->actuator_gaintype[u] == mjGAIN_PID) return true;
+  return mj->actuator_gaintype[u] == mjGAIN_FIXED && mj->actuator_biastype[u] == mjBIAS_AFFINE &&
+         mj->actuator_dyntype[u] <= mjDYN_INTEGRATOR &&
+         mj->actuator_gainprm[mjNGAIN * u] == -mj->actuator_biasprm[mjNBIAS * u + 1];
+}
+
+// A servo on a ball joint, or on the turn between two sites, aims at an angle on a circle.
 static float period_of(const mjModel *mj, ptrdiff_t u) {
-  const mjtNum *gear = mj->actuator_gear + 6 * u;
+  const mjtNum *gear = mj->actuator_gear + 6 * (ptrdiff_t)mj->actuator_outadr[u];
   const int *id = mj->actuator_trnid + 2 * u;
-  bool servo = mj->actuator_gaintype[u] == mjGAIN_FIXED &&
-               mj->actuator_biastype[u] == mjBIAS_AFFINE &&
-               mj->actuator_gainprm[mjNGAIN * u] == -mj->actuator_biasprm[mjNBIAS * u + 1];
-  if (!servo) return 0.0f;
+  if (!is_servo(mj, u)) return 0.0f;
   int type = mj->actuator_trntype[u];
   if (type == mjTRN_SITE && id[1] >= 0 && mju_isZero(gear, 3)) {
     return (float)(2 * mjPI * mju_norm3(gear + 3));
@@ -26,7 +31,7 @@ static float period_of(const mjModel *mj, ptrdiff_t u) {
   return ball ? (float)(2 * mjPI * mju_norm3(gear)) : 0.0f;
 }
 
-void ts_build_actuators(ts_builder *b) {
+static void build_controls(ts_builder *b) {
   const mjModel *mj = b->mj;
   ts_vec2 *clamp = TS_NEW_TABLE(b, ctrl_clamp, mj->nu);
   ts_vec2 *range = TS_NEW_TABLE(b, ctrl_range, mj->nu);
@@ -35,21 +40,71 @@ void ts_build_actuators(ts_builder *b) {
     range[i] = range_if(limited, mj->actuator_ctrlrange, i);
     clamp[i] = range_if(limited && ts_enabled(b, mjDSBL_CLAMPCTRL), mj->actuator_ctrlrange, i);
   }
+}
+
+// A disabled actuator's force is zero before its clamp, which still applies.
+static void build_forces(ts_builder *b) {
+  const mjModel *mj = b->mj;
   ts_vec2 *force = TS_NEW_TABLE(b, force_clamp, mj->nactuator);
   ts_vec3 *gain = TS_NEW_TABLE(b, actuator_gain, mj->nactuator);
   ts_vec3 *bias = TS_NEW_TABLE(b, actuator_bias, mj->nactuator);
   float *period = TS_NEW_TABLE(b, actuator_period, mj->nactuator);
+  uint8_t *on = TS_NEW_TABLE(b, actuator_on, mj->nactuator);
   for (ptrdiff_t u = 0; u < mj->nactuator; u++) {
-    int group = mj->actuator_group[u];
+    int group = mj->actuator_group[u], gaintype = mj->actuator_gaintype[u];
     bool off = group >= 0 && group <= 30 && (mj->opt.disableactuator >> group & 1);
-    if (off || !b->m->opt.actuation) continue;
+    on[u] = b->m->opt.actuation && !off;
     force[u] = range_if(mj->actuator_forcelimited[u], mj->actuator_forcerange, u);
-    gain[u] = first_three(mj->actuator_gainprm + mjNGAIN * u);
-    if (mj->actuator_gaintype[u] == mjGAIN_FIXED) gain[u].y = gain[u].z = 0.0f;
-    if (mj->actuator_biastype[u] == mjBIAS_AFFINE) {
+    period[u] = period_of(mj, u);
+    if (!on[u]) continue;
+    if (gaintype <= mjGAIN_AFFINE) gain[u] = first_three(mj->actuator_gainprm + mjNGAIN * u);
+    if (gaintype == mjGAIN_FIXED) gain[u].y = gain[u].z = 0.0f;
+    if (mj->actuator_biastype[u] == mjBIAS_AFFINE || mj->actuator_biastype[u] == mjBIAS_SO3) {
       bias[u] = first_three(mj->actuator_biasprm + mjNBIAS * u);
     }
-    period[u] = period_of(mj, u);
+  }
+}
+
+// Adds to entry i of three tables that were copied from mjModel. No flag or group turns this off.
+static void reflect_onto(const mjModel *mj, ptrdiff_t u, const float *armature,
+                         const float *damping, const ts_vec2 *higher, int i) {
+  double gear = mj->actuator_gear[6 * (ptrdiff_t)mj->actuator_outadr[u]], square = gear * gear;
+  ((float *)armature)[i] += (float)(square * mj->actuator_armature[u]);
+  ((float *)damping)[i] += (float)(square * mj->actuator_damping[u]);
+  ((ts_vec2 *)higher)[i].x += (float)(square * mj->actuator_dampingpoly[mjNPOLY * u]);
+  ((ts_vec2 *)higher)[i].y += (float)(square * mj->actuator_dampingpoly[mjNPOLY * u + 1]);
+}
+
+// Every dof of a ball or free joint gets the same, by the gear's first element.
+static void reflect(const ts_builder *b, ptrdiff_t u) {
+  const mjModel *mj = b->mj;
+  const ts_tables *m = b->m;
+  int type = mj->actuator_trntype[u], id = mj->actuator_trnid[2 * u];
+  if (type == mjTRN_TENDON) {
+    reflect_onto(mj, u, m->tendon_armature, m->tendon_damping, m->tendon_dampingpoly, id);
+  } else if (type <= mjTRN_JOINTINPARENT) {
+    for (int dof = mj->jnt_dofadr[id]; dof < m->nv && mj->dof_jntid[dof] == id; dof++) {
+      reflect_onto(mj, u, m->dof_armature, m->dof_damping, m->dof_dampingpoly, dof);
+    }
+  }
+}
+
+void ts_build_actuators(ts_builder *b) {
+  const mjModel *mj = b->mj;
+  build_controls(b);
+  build_forces(b);
+  int *owner = TS_NEW_TABLE(b, output_actuator, mj->nout);
+  bool misread = false;
+  for (int u = 0; u < mj->nactuator; u++) {
+    for (int i = 0; i < mj->actuator_outnum[u]; i++) owner[mj->actuator_outadr[u] + i] = u;
+    reflect(b, u);
+    misread |= mj->actuator_trntype[u] == mjTRN_SLIDERCRANK && mj->actuator_outadr[u] != u;
+  }
+  if (misread) {
+    ts_note(b,
+            "a slider-crank listed after an orientation actuator keeps its own cranklength; "
+            "MuJoCo reads another's");
   }
   ts_name_feature(b, mj->nactuator > 0, "actuators", 0);
+  ts_build_actuator_laws(b);
 }

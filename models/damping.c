@@ -17,10 +17,14 @@ static bool is_exact(const ts_builder *b, int body) {
 static bool row_damps(const ts_builder *b, int row) {
   const ts_tables *m = b->m;
   if (b->mj->opt.integrator < mjINT_IMPLICIT) return false;
-  if (row < m->nout) return m->actuator_gain[row].z != 0 || m->actuator_bias[row].z != 0;
-  ptrdiff_t tendon = row - m->nout;
-  return m->opt.dampers && (b->mj->tendon_damping[tendon] != 0 ||
-                            !mju_isZero(b->mj->tendon_dampingpoly + mjNPOLY * tendon, mjNPOLY));
+  if (row < m->nout) {
+    int u = m->output_actuator[row], gaintype = b->mj->actuator_gaintype[u];
+    return m->actuator_on[u] && (m->actuator_gain[u].z != 0 || m->actuator_bias[u].z != 0 ||
+                                 gaintype == mjGAIN_MUSCLE || gaintype == mjGAIN_DCMOTOR);
+  }
+  int tendon = row - m->nout;
+  ts_vec2 higher = m->tendon_dampingpoly[tendon];
+  return m->opt.dampers && (m->tendon_damping[tendon] != 0 || higher.x != 0 || higher.y != 0);
 }
 
 // MuJoCo keeps the derivative to its own M's entries, and a simple body has only the diagonal.

@@ -19,7 +19,15 @@ enum {
 };
 enum { TS_EQ_CONNECT, TS_EQ_WELD, TS_EQ_JOINT, TS_EQ_TENDON };
 enum { TS_EQ_BY_SITE = 6, TS_EQ_DATA = 11 };  // an eq_objtype, and the width of eq_data
-enum { TS_TRN_JOINT, TS_TRN_JOINTINPARENT, TS_TRN_SLIDERCRANK, TS_TRN_TENDON, TS_TRN_SITE };
+enum {
+  TS_TRN_JOINT,
+  TS_TRN_JOINTINPARENT,
+  TS_TRN_SLIDERCRANK,
+  TS_TRN_TENDON,
+  TS_TRN_SITE,
+  TS_TRN_BODY,
+  TS_TRN_SO3,
+};
 
 // Costly features. A GPU kernel is compiled for a subset, and serves the models within it.
 enum {

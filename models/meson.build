@@ -1,4 +1,5 @@
 model_sources = files(
+  'actuator_laws.c',
   'actuators.c',
   'builder.c',
   'capacity.c',

@@ -67,6 +67,7 @@ void ts_build_start(ts_builder *b);
 void ts_build_tree(ts_builder *b);
 void ts_build_inertia(ts_builder *b);
 void ts_build_actuators(ts_builder *b);
+void ts_build_actuator_laws(ts_builder *b);  // a part of it
 void ts_build_moments(ts_builder *b);
 void ts_build_fluids(ts_builder *b);
 void ts_build_tendons(ts_builder *b);

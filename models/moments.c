@@ -7,16 +7,44 @@ static void flip_chain(const mjModel *mj, int body, bool *touched) {
   for (int dof = ts_last_dof(mj, body); dof >= 0; dof = mj->dof_parentid[dof]) touched[dof] ^= true;
 }
 
+static void mark_chain(const mjModel *mj, int body, bool *touched) {
+  for (int dof = ts_last_dof(mj, body); dof >= 0; dof = mj->dof_parentid[dof]) touched[dof] = true;
+}
+
+// The dofs of the body, and of every body that it might touch.
+static void mark_neighbours(const mjModel *mj, int body, bool *touched) {
+  int contype = 0, conaffinity = 0;
+  for (int g = 0; g < mj->ngeom; g++) {
+    if (mj->geom_bodyid[g] != body) continue;
+    contype |= mj->geom_contype[g];
+    conaffinity |= mj->geom_conaffinity[g];
+  }
+  mark_chain(mj, body, touched);
+  for (int g = 0; g < mj->ngeom; g++) {
+    bool collides = (mj->geom_contype[g] & conaffinity) || (mj->geom_conaffinity[g] & contype);
+    if (collides) mark_chain(mj, mj->geom_bodyid[g], touched);
+  }
+  for (int p = 0; p < mj->npair; p++) {
+    int body1 = mj->geom_bodyid[mj->pair_geom1[p]], body2 = mj->geom_bodyid[mj->pair_geom2[p]];
+    if (body1 == body || body2 == body) mark_chain(mj, body1 == body ? body2 : body1, touched);
+  }
+}
+
 static void mark_actuator(ts_builder *b, int u, bool *touched) {
   const mjModel *mj = b->mj;
   const int *id = mj->actuator_trnid + 2 * (ptrdiff_t)u;
   int type = mj->actuator_trntype[u];
   if (type == mjTRN_TENDON) {
     ts_mark_tendon(b, id[0], touched);
-  } else if (type == mjTRN_SITE) {  // dofs that move both sites alike are left out
+  } else if (type == mjTRN_BODY) {
+    mark_neighbours(mj, id[0], touched);
+    ts_name_feature(b, true, "body transmissions", TS_FEATURE_MECHANISMS);
+  } else if (type == mjTRN_SITE || (type > mjTRN_JOINTINPARENT &&
+                                    id[1] >= 0)) {  // dofs that move both sites alike are left out
     flip_chain(mj, mj->site_bodyid[id[0]], touched);
     if (id[1] >= 0) flip_chain(mj, mj->site_bodyid[id[1]], touched);
     ts_name_feature(b, true, "site transmissions", TS_FEATURE_MECHANISMS);
+    ts_name_feature(b, type == mjTRN_SLIDERCRANK, "slider-cranks", TS_FEATURE_RARE);
   } else {
     for (int dof = 0; dof < mj->nv; dof++) touched[dof] = mj->dof_jntid[dof] == id[0];
     ts_name_feature(b, mj->jnt_type[id[0]] <= mjJNT_BALL, "actuators on ball or free joints",
@@ -28,7 +56,7 @@ static void mark_actuator(ts_builder *b, int u, bool *touched) {
 static int list_row(ts_builder *b, int row, bool *touched, int *dofs) {
   memset(touched, 0, (size_t)b->m->nv);
   if (row < b->m->nout) {
-    mark_actuator(b, row, touched);
+    mark_actuator(b, b->m->output_actuator[row], touched);
   } else {
     ts_mark_tendon(b, row - b->m->nout, touched);
   }

@@ -7,7 +7,7 @@
 #include "models/kinds.h"
 
 // clang-format off
-#define TS_STAGES(X) X(POSE) X(FORCES) X(COLLIDE) X(ROWS) X(SOLVE) X(SENSE) X(INTEGRATE)
+#define TS_STAGES(X) X(POSE) X(FORCES) X(COLLIDE) X(ACTUATE) X(ROWS) X(SOLVE) X(SENSE) X(INTEGRATE)
 
 // Type, name, count (of the tables `m`), first stage, last stage.
 #define TS_LOCALS(X) \
@@ -22,6 +22,8 @@
   X(float,      moment,        m->nmoment,   POSE,   INTEGRATE) /* see moment_adr */ \
   X(float,      moment_slope,  m->nout + m->ntendon, POSE,   INTEGRATE) /* dforce/dvelocity */ \
   X(int,        unit_adr,      m->nv + 1,    ROWS,   SENSE) /* see ts_problem */ \
+  X(float,      drive_force,   m->nlate,     ACTUATE, ACTUATE) /* before any limit */ \
+  X(float,      output_force,  m->nlate,     ACTUATE, ACTUATE) \
   X(ts_vec4,    geom_ball,     m->ngeom,     POSE,   COLLIDE) /* centre, and geom_reach */ \
   X(ts_quat,    geom_xquat,    m->ngeom,     POSE,   COLLIDE) \
   X(ts_vec3,    xpos,          m->nbody,     POSE,   FORCES) \

@@ -7,6 +7,16 @@ static void fill(float *target, const mjtNum *source, int count) {
   for (int i = 0; i < count; i++) target[i] = (float)source[i];
 }
 
+// A keyframe holds no history, so every world starts with that of mj_resetData.
+static void build_history(ts_builder *b) {
+  double *history = TS_NEW_TABLE(b, start_history, b->m->nhistory);
+  if (!b->m->nhistory) return;
+  mjData *d = mj_makeData(b->mj);
+  if (!d) ts_stop(b, TS_NO_MEMORY, "out of memory");
+  mju_copy(history, d->history, b->m->nhistory);
+  mj_deleteData(d);
+}
+
 void ts_build_start(ts_builder *b) {
   const mjModel *mj = b->mj;
   const ts_tables *m = b->m;
@@ -16,6 +26,7 @@ void ts_build_start(ts_builder *b) {
   float *quat = TS_NEW_TABLE(b, start_mocap_quat, 4 * m->nmocap);
   uint8_t *active = TS_NEW_TABLE(b, start_eq_active, m->neq);
   for (int e = 0; e < m->neq; e++) active[e] = mj->eq_active0[e];
+  build_history(b);
   if (mj->nkey) {
     b->m->opt.start_time = mj->key_time[0];
     fill(qpos, mj->key_qpos, m->nq);
@@ -27,6 +38,11 @@ void ts_build_start(ts_builder *b) {
     return;
   }
   fill(qpos, mj->qpos0, m->nq);
+  for (int u = 0; u < m->nactuator; u++) {
+    bool quaternion =
+        mj->actuator_gaintype[u] == mjGAIN_SO3 && mj->actuator_ctrlspec[u] == mjCHART_QUAT;
+    if (quaternion) ctrl[mj->actuator_ctrladr[u]] = 1.0f;
+  }
   for (int body = 0; body < m->nbody; body++) {
     ptrdiff_t id = mj->body_mocapid[body];
     if (id < 0) continue;

@@ -7,21 +7,12 @@
 
 static const uint64_t equalities =
     BIT(mjEQ_CONNECT) | BIT(mjEQ_WELD) | BIT(mjEQ_JOINT) | BIT(mjEQ_TENDON);
-static const uint64_t transmissions =
-    BIT(mjTRN_JOINT) | BIT(mjTRN_JOINTINPARENT) | BIT(mjTRN_SITE) | BIT(mjTRN_TENDON);
-static const uint64_t dynamics = BIT(mjDYN_NONE);
-static const uint64_t gains = BIT(mjGAIN_FIXED) | BIT(mjGAIN_AFFINE);
-static const uint64_t biases = BIT(mjBIAS_NONE) | BIT(mjBIAS_AFFINE);
 
 static const int enable_flags =
     mjENBL_OVERRIDE | mjENBL_ENERGY | mjENBL_FWDINV | mjENBL_INVDISCRETE;
 
 static bool listed(uint64_t list, int value) {
   return value >= 0 && value < 64 && (list & BIT(value));
-}
-
-static bool any(const mjtNum *values, ptrdiff_t index, int width) {
-  return !mju_isZero(values + index * width, width);
 }
 
 static void refuse_unless(ts_builder *b, bool supported, const char *what) {
@@ -58,15 +49,19 @@ static void check_contacts(ts_builder *b) {
 
 static void check_actuator(ts_builder *b, int u) {
   const mjModel *mj = b->mj;
+  int dyntype = mj->actuator_dyntype[u];
+  int gaintype = mj->actuator_gaintype[u], biastype = mj->actuator_biastype[u];
+  int motor_parts =
+      (dyntype == mjDYN_DCMOTOR) + (gaintype == mjGAIN_DCMOTOR) + (biastype == mjBIAS_DCMOTOR);
   const char *what = NULL;
-  if (!listed(transmissions, mj->actuator_trntype[u])) what = "has a kind of transmission";
-  if (!listed(dynamics, mj->actuator_dyntype[u])) what = "has activation dynamics (dyntype)";
-  if (!listed(gains, mj->actuator_gaintype[u])) what = "has a gaintype beyond fixed and affine";
-  if (!listed(biases, mj->actuator_biastype[u])) what = "has a biastype beyond none and affine";
-  if (mj->actuator_historyadr[u] >= 0) what = "has a delay or a history";
-  if (any(mj->actuator_armature, u, 1)) what = "has armature";
-  if (any(mj->actuator_damping, u, 1) || any(mj->actuator_dampingpoly, u, mjNPOLY)) {
-    what = "has damping";
+  if (mj->actuator_trntype[u] > mjTRN_SO3) what = "has a kind of transmission";
+  if (dyntype >= mjDYN_USER) what = "has a user dyntype";
+  if (gaintype >= mjGAIN_USER) what = "has a user gaintype";
+  if (biastype >= mjBIAS_USER) what = "has a user biastype";
+  if (motor_parts % 3) what = "has dcmotor for only some of dyntype, gaintype and biastype";
+  // MuJoCo buffers only the first control, and leaves the others undefined.
+  if (mj->actuator_delay[u] > 0 && mj->actuator_ctrlnum[u] > 1) {
+    what = "has a delay on several controls";
   }
   if (what) ts_refuse(b, mjOBJ_ACTUATOR, u, what);
 }
@@ -78,9 +73,6 @@ void ts_check_support(ts_builder *b) {
   check_limit(b, mj->npair, INT16_MAX, "explicit pairs");
   refuse_unless(b, mj->nflex == 0, "flexes");
   refuse_unless(b, mj->nplugin == 0, "plugins");
-  for (int t = 0; t < mj->ntendon; t++) {
-    if (mj->tendon_actfrclimited[t]) ts_refuse(b, mjOBJ_TENDON, t, "has actuatorfrcrange");
-  }
   check_options(b);
   check_contacts(b);
   for (int s = 0; s < mj->nsensor; s++) ts_check_sensor(b, s);

@@ -3,6 +3,7 @@
 #ifndef TS_MODELS_TABLES_H
 #define TS_MODELS_TABLES_H
 
+#include "models/actuator_kinds.h"
 #include "models/kinds.h"
 #include "models/plan.h"
 #include "models/rays.h"
@@ -13,7 +14,7 @@
 // Sizes that are mjModel's.
 #define TS_COPIED_SIZES(X) \
   X(nq) X(nv) X(nu) X(na) X(nactuator) X(nout) X(nbody) X(njnt) X(ngeom) X(nsite) X(nmocap) \
-  X(npair) X(neq) X(ntendon) X(nsensor) X(nsensordata) X(nC)
+  X(npair) X(neq) X(ntendon) X(nsensor) X(nsensordata) X(nC) X(nhistory)
 
 #define TS_BUILT_SIZES(X) \
   X(nM)          /* entries of M: each dof with itself and its ancestors */ \
@@ -21,6 +22,8 @@
   X(nlevel)      /* depth of the body tree, without the world */ \
   X(ncandidate)  /* geom pairs that may collide, with their parts */ \
   X(nmoment)     /* entries of actuator_moment and then ten_J */ \
+  X(nlate)       /* actuator outputs that are computed after collision: all or none */ \
+  X(nadhesion)   /* actuators with a body transmission */ \
   X(nsource)     /* constraints with quads, other than contacts */ \
   X(nsegment)    /* of spatial tendons, from one site to the next */ \
   X(npull)       /* straight pieces of those whose ends can move apart */ \
@@ -125,6 +128,8 @@
   X(float,     tendon_invweight0, ntendon) \
   X(int,       actuator_trntype,  nactuator) \
   X(int,       actuator_trnid,    nactuator * 2) \
+  X(int,       actuator_outadr,   nactuator) \
+  X(float,     actuator_cranklength, nactuator) \
   X(float,     actuator_gear,     nout * 6)
 
 // Tables worked out at load: type, name.
@@ -132,6 +137,7 @@
   X(float,    start_qpos) /* the state and inputs that a reset restores */ \
   X(float,    start_qvel) \
   X(float,    start_act) \
+  X(double,   start_history) \
   X(float,    start_ctrl) \
   X(float,    start_mocap_pos) \
   X(float,    start_mocap_quat) \
@@ -191,6 +197,17 @@
   X(ts_vec3,  actuator_gain) /* constant, per length, per velocity; zero when disabled */ \
   X(ts_vec3,  actuator_bias) \
   X(float,    actuator_period) /* of a servo whose length is an angle that wraps, else 0 */ \
+  X(uint8_t,  actuator_on)   /* [nactuator] neither its group nor actuation is disabled */ \
+  X(int,      output_actuator) /* [nout] */ \
+  X(ts_actuator, actuator)   /* this and the next eight only with TS_FEATURE_ACTIVATION */ \
+  X(ts_activation, activation) /* [na] */ \
+  X(ts_muscle, muscle)       /* [nactuator][2]: the gain's and the bias's */ \
+  X(ts_controller, controller) /* [nactuator], like the next three */ \
+  X(ts_dcmotor, dcmotor) \
+  X(ts_ctrl_history, ctrl_history) \
+  X(ts_shared_limit, shared_limit) \
+  X(int,      tendon_output) /* the outputs that act on limited tendons, by tendon */ \
+  X(int,      adhesion_actuator) /* [nadhesion] */ \
   X(int,      moment_adr)    /* [nout + ntendon + 1]: actuators' rows, then tendons' */ \
   X(int,      moment_dof)    /* [nmoment], rising within a row */ \
   X(int,      dof_moment_adr) /* [2 nv + 1] into dof_moment: each dof's actuators, then tendons */ \

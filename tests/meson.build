@@ -18,6 +18,7 @@ suites = [
   'engine/shape_pairs',
   'engine/stages',
   'engine/tendons',
+  'engine/actuators',
   'engine/batch',
   'engine/cuda',
   'linalg/cholesky',

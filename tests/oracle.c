@@ -21,7 +21,7 @@
   X(xpos, POSE, 1) X(xquat, POSE, 1) X(xmat, POSE, 1) X(xipos, POSE, 1) X(geom_xpos, POSE, 1) \
   X(geom_xmat, POSE, 1) X(site_xpos, POSE, 1) X(site_xmat, POSE, 1) X(subtree_com, POSE, 1) \
   X(cvel, FORCE, 0.1) X(M, FORCE, 1e-9) X(qfrc_bias, FORCE, 0.1) X(qfrc_passive, FORCE, 0.1) \
-  X(ten_length, POSE, 1) X(ten_velocity, FORCE, 0.1) \
+  X(ten_length, POSE, 1) X(ten_velocity, FORCE, 0.1) X(act_dot, FORCE, 0.1) \
   X(actuator_length, FORCE, 0.1) X(actuator_velocity, FORCE, 0.1) X(actuator_force, FORCE, 0.1) \
   X(qfrc_actuator, FORCE, 0.1) X(qacc_smooth, 5 * FORCE, 10) X(qfrc_constraint, 3 * SOLVED, 1) \
   X(qacc, SOLVED, 10) X(sensordata, SOLVED, 1) X(act, FORCE, 0.05) X(qvel, SOLVED, 0.1) \
@@ -44,6 +44,7 @@ void share_state(const mjModel *mj, mjData *d, ts_batch *batch, int world) {
   SHARE(qpos), SHARE(qvel), SHARE(act), SHARE(qacc_warmstart), SHARE(ctrl), SHARE(qfrc_applied);
   SHARE(xfrc_applied), SHARE(mocap_pos), SHARE(mocap_quat);
   *(double *)field(batch, "time", world) = d->time;
+  mju_copy(field(batch, "history", world), d->history, (int)mj->nhistory);
   for (int e = 0; e < mj->neq; e++)
     ((uint8_t *)field(batch, "eq_active", world))[e] = d->eq_active[e];
 }

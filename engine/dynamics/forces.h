@@ -19,18 +19,17 @@ TS_FN void ts_smooth_forces(const ts_world *w, bool pushed) {
     if (m->opt.dampers) passive += ts_damper_force(w, dof);
     if (ts_has(m, TS_FEATURE_RARE) && m->nfluid) passive += ts_fluid_force(w, dof);
     if (ts_has(m, TS_FEATURE_MECHANISMS)) passive += ts_gather_moments(w, 2 * dof + 1);
-    float actuator = ts_gather_moments(w, 2 * dof);
+    float actuator = ts_actuates_at_once(m) ? ts_gather_moments(w, 2 * dof) : 0.0f;
     if (m->opt.gravcomp) {
       float lift = ts_gravcomp_force(w, dof);
       passive += m->jnt_actgravcomp[joint] ? 0.0f : lift;
       actuator += m->jnt_actgravcomp[joint] && m->opt.actuation ? lift : 0.0f;
     }
-    if (m->opt.actuation && m->jnt_actfrclimited[joint] && dof == m->jnt_dofadr[joint]) {
-      actuator = ts_clamp(actuator, m->jnt_actfrcrange[joint].x, m->jnt_actfrcrange[joint].y);
-    }
+    if (ts_actuates_at_once(m)) actuator = ts_limit_on_joint(m, dof, actuator);
     if (pushed) applied += ts_xfrc_force(w, dof);
     TS_FIELD(w, qfrc_passive)[dof] = passive;
     TS_FIELD(w, qfrc_actuator)[dof] = actuator;
+    if (ts_actuates_late(m)) actuator = 0.0f;  // ts_actuate completes it and adds it
     TS_LOCAL(w, qfrc_smooth)[dof] += (passive + actuator) + applied;
   }
 }

@@ -2,7 +2,8 @@
 #ifndef TS_ENGINE_DYNAMICS_INTEGRATE_H
 #define TS_ENGINE_DYNAMICS_INTEGRATE_H
 
-#include "engine/world.h"
+#include "engine/actuation/advance.h"
+#include "engine/actuation/controls.h"
 
 // Moves one joint's entries of `from` along `qvel` for h seconds, into `to`.
 TS_FN void ts_move_joint(const ts_tables *m, int joint, const float *from, const float *qvel,
@@ -26,6 +27,8 @@ TS_FN void ts_integrate(const ts_world *w) {
     TS_FIELD(w, qacc_warmstart)[dof] = TS_LOCAL(w, qacc)[dof];
   }
   TS_FOR (joint, m->njnt) ts_move_joint(m, joint, TS_LOCAL(w, qpos), qvel, h, TS_FIELD(w, qpos));
+  ts_advance_activations(w, TS_FIELD(w, act), TS_FIELD(w, act_dot));
+  ts_record_controls(w);
 }
 
 #endif

@@ -16,6 +16,18 @@ TS_FN float ts_rk4_rate(float *mean, int pass, float rate) {
   return pass == TS_LAST_PASS ? *mean : rate;
 }
 
+// Trial activations move in a straight line, with no limits. Only the last step has each kind's
+// rule.
+TS_FN void ts_rk4_activations(const ts_world *w, int pass, float h) {
+  const ts_tables *m = w->m;
+  float *start = TS_FIELD(w, rk4_act), *mean = start + m->na, *act = TS_FIELD(w, act);
+  TS_FOR (i, m->na) {
+    if (pass == 0) start[i] = act[i];
+    act[i] = fmaf(h, ts_rk4_rate(mean + i, pass, TS_FIELD(w, act_dot)[i]), start[i]);
+  }
+  if (pass == TS_LAST_PASS) ts_advance_activations(w, start, mean);
+}
+
 // After the last pass the state is the next one, but for the clock, which is as it was.
 TS_FN void ts_rk4_advance(const ts_world *w, int pass) {
   const ts_tables *m = w->m;
@@ -35,6 +47,8 @@ TS_FN void ts_rk4_advance(const ts_world *w, int pass) {
     if (pass == 0) *start = *time;
     *time = pass == TS_LAST_PASS ? *start : *start + (double)share * m->opt.clock_step;
   }
+  ts_rk4_activations(w, pass, h);
+  if (pass == TS_LAST_PASS) ts_record_controls(w);
 }
 
 // Puts back the state that the step began with, when a later pass has met a wild value.
@@ -42,6 +56,7 @@ TS_FN void ts_rk4_abandon(const ts_world *w) {
   const ts_tables *m = w->m;
   TS_FOR (i, m->nq) TS_FIELD(w, qpos)[i] = TS_FIELD(w, rk4_qpos)[i];
   TS_FOR (dof, m->nv) TS_FIELD(w, qvel)[dof] = TS_FIELD(w, rk4_dof)[3 * (ptrdiff_t)dof];
+  TS_FOR (i, m->na) TS_FIELD(w, act)[i] = TS_FIELD(w, rk4_act)[i];
   TS_ONE { *TS_FIELD(w, time) = *TS_FIELD(w, rk4_time); }
 }
 

@@ -15,12 +15,12 @@ TS_FN void ts_sense_before_solve(const ts_world *w) {
     TS_WARP_JOB (turn) ts_sense_subtree(w, ts_group_sensor(m, TS_SENSE_SUBTREE, i));
   }
   ts_sense_frames(w);
-  ts_sense_copies(w);
 }
 
 TS_FN void ts_sense_after_solve(const ts_world *w) {
   if (!ts_has(w->m, TS_FEATURE_SENSORS)) return;
   ts_finish_accelerations(w);
+  ts_sense_copies(w);  // some models have their actuator forces only after collision
 }
 
 #endif

@@ -1,0 +1,34 @@
+// Advancing the activations by one timestep.
+#ifndef TS_ENGINE_ACTUATION_ADVANCE_H
+#define TS_ENGINE_ACTUATION_ADVANCE_H
+
+#include "engine/actuation/dcmotor.h"
+#include "engine/actuation/orientation.h"
+
+// Writes the field `act`, which `from` may be. Setpoints that wrap, and bristles, also follow the
+// actuator lengths and velocities of the last forward pass.
+TS_FN void ts_advance_activations(const ts_world *w, const float *from, const float *act_dot) {
+  const ts_tables *m = w->m;
+  if (!ts_has(m, TS_FEATURE_ACTIVATION) || !m->opt.actuation) return;
+  float *act = TS_FIELD(w, act);
+  bool rare = ts_has(m, TS_FEATURE_RARE);
+  TS_FOR (u, m->nactuator) {
+    ts_actuator a = m->actuator[u];
+    TS_ROLLED
+    for (int i = a.actadr; i < a.actadr + a.actnum; i++) {
+      float next = ts_next_activation(m, i, from[i], act_dot[i]);
+      if (a.dyntype == TS_DYN_INTEGRATOR) {
+        next = ts_nearest_turn(next, TS_FIELD(w, actuator_length)[a.outadr], m->actuator_period[u]);
+      } else if (rare && a.gaintype == TS_GAIN_DCMOTOR && i == m->dcmotor[u].bristle) {
+        next = ts_next_bristle(m->dcmotor + u, from[i], TS_FIELD(w, actuator_velocity)[a.outadr],
+                               m->opt.timestep);
+      }
+      act[i] = next;
+    }
+    if (rare && a.gaintype == TS_GAIN_SO3 && a.actnum) {
+      ts_store3(act + a.actadr, ts_shortest_turn(ts_load3(act + a.actadr)));
+    }
+  }
+}
+
+#endif

@@ -1,0 +1,59 @@
+// A DC motor: torque = K current, and current = (voltage - K velocity) / R, at once or with a lag.
+// The winding may heat up, and the rotor may cog and rub.
+#ifndef TS_ENGINE_ACTUATION_DCMOTOR_H
+#define TS_ENGINE_ACTUATION_DCMOTOR_H
+
+#include "engine/actuation/drive.h"
+
+// LuGre friction deflects a bristle z by dz/dt = velocity - decay z. This is the decay, in 1 / s.
+TS_COLD_FN float ts_bristle_decay(const ts_dcmotor *motor, float velocity) {
+  float ratio = velocity / motor->stribeck;
+  float sliding = fmaf(motor->stiction - motor->coulomb, ts_exp(-ratio * ratio), motor->coulomb);
+  return motor->stiffness * fabsf(velocity) / ts_max(sliding, TS_MINVAL);
+}
+
+// The exact solution over h seconds at this velocity: bristles are too stiff for Euler's step.
+TS_FN float ts_next_bristle(const ts_dcmotor *motor, float z, float velocity, float h) {
+  float x = h * ts_bristle_decay(motor, velocity), kept = ts_exp(-x);
+  float mean = 1.0f;  // (1 - kept) / x, by its series where that would cancel
+  TS_UNROLL
+  for (int k = 7; k >= 2; k--) mean = fmaf(-x * mean, 1.0f / (float)k, 1.0f);
+  if (x > 0.25f) mean = (1.0f - kept) / x;
+  return fmaf(kept, z, h * mean * velocity);
+}
+
+// `torque` is what the controller asks for, if there is one. `voltage` adds to its output.
+TS_FN ts_drive ts_dcmotor_drive(const ts_world *w, int u, ts_actuator a, float torque,
+                                float voltage, float length, float velocity) {
+  const ts_dcmotor *motor = w->m->dcmotor + u;
+  const float *act = TS_FIELD(w, act);
+  float K = motor->motorconst, R = motor->resistance, back = K * velocity;
+  float across = -back;  // V, over the resistance
+  if (a.ctrlspec & (TS_INPUT_POS | TS_INPUT_VEL | TS_INPUT_FF)) {
+    // The controller makes up for the back EMF, but not for the heating.
+    across = ts_clamp(torque * R / ts_max(K, TS_MINVAL), -motor->vmax - back, motor->vmax - back);
+  }
+  if (motor->temperature >= 0) R *= fmaf(motor->alpha, act[motor->temperature] + motor->ambient, 1);
+  float current = (across + voltage) / R, driving = current;
+  if (motor->current >= 0) {
+    float rate = (current - act[motor->current]) / motor->timeconst;
+    rate = ts_clamp(rate, -motor->ratemax, motor->ratemax);
+    driving = ts_drive_activation(w, motor->current, rate, a.actearly);
+    current = act[motor->current];
+  }
+  if (motor->temperature >= 0) {
+    float power = fmaf(current * current, R, -act[motor->temperature] / motor->thermal_resistance);
+    TS_FIELD(w, act_dot)[motor->temperature] = power / motor->thermal_capacity;
+  }
+  float sine, cosine;
+  ts_sincos(fmaf(motor->poles, length, motor->phase), &sine, &cosine);
+  ts_drive drive = {K * driving, motor->cogging * sine, motor->slope};
+  if (motor->bristle >= 0) {
+    float z = act[motor->bristle], rate = fmaf(-ts_bristle_decay(motor, velocity), z, velocity);
+    TS_FIELD(w, act_dot)[motor->bristle] = rate;
+    drive.loss -= fmaf(motor->stiffness, z, motor->damping * rate);
+  }
+  return drive;
+}
+
+#endif

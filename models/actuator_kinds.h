@@ -1,0 +1,68 @@
+// The records of actuators that are more than a gain and a bias on one control.
+#ifndef TS_MODELS_ACTUATOR_KINDS_H
+#define TS_MODELS_ACTUATOR_KINDS_H
+
+#include "linalg/vector.h"
+
+// These take MuJoCo's values; actuator_laws.c checks that they still do.
+enum { TS_DYN_NONE, TS_DYN_INTEGRATOR, TS_DYN_FILTER, TS_DYN_FILTEREXACT, TS_DYN_MUSCLE };
+enum { TS_GAIN_FIXED, TS_GAIN_AFFINE, TS_GAIN_MUSCLE, TS_GAIN_DCMOTOR, TS_GAIN_SO3, TS_GAIN_PID };
+enum { TS_INPUT_POS = 1, TS_INPUT_VEL = 2, TS_INPUT_FF = 4, TS_INPUT_VOLTAGE = 8 };
+
+typedef struct TS_ALIGNED(16) {
+  int ctrladr, outadr, actadr;
+  uint8_t ctrlnum, ctrlspec, outnum, actnum;
+  uint8_t dyntype, gaintype;
+  bool muscle_bias, actearly;
+  float timeconst, release_timeconst;  // s; a muscle's are for rising and falling
+  float tausmooth;
+} ts_actuator;
+
+// How an activation advances: act + step * act_dot, kept within [low, high].
+typedef struct TS_ALIGNED(4) {
+  float step;  // s: the timestep, less for an exact filter, and 0 in a disabled group
+  float low, high;
+} ts_activation;
+
+// Lengths are in units of the optimal length, and speeds in units of vmax.
+typedef struct TS_ALIGNED(16) {
+  float shortest;     // lengthrange[0], in the transmission's own units
+  float at_shortest;  // range[0]
+  float per_length, per_speed;
+  float force;  // the peak active force at rest
+  float lmin, lmax;
+  float most;  // fvmax in a gain, fpmax in a bias
+} ts_muscle;
+
+// The controller of a PID actuator or a DC motor. Limits are infinite where there are none.
+typedef struct TS_ALIGNED(4) {
+  float kp, ki, kv;
+  float slewmax, imax;
+  int slew, integral;  // into act, or -1
+} ts_controller;
+
+typedef struct TS_ALIGNED(4) {
+  float resistance, motorconst;  // ohm at the reference temperature; N m / A
+  float vmax;                    // V, of the controller's output
+  float timeconst, ratemax;      // s and A / s, of the current
+  float thermal_resistance, thermal_capacity;
+  float alpha, ambient;  // 1 / K, of the resistance; K above the reference temperature
+  float cogging, poles, phase;
+  float stiffness, damping, coulomb, stiction, stribeck;  // LuGre friction
+  float slope;                                            // dforce/dvelocity, as MuJoCo takes it
+  int temperature, bristle, current;                      // into act, or -1
+} ts_dcmotor;
+
+// An actuator's buffer in `history`.
+typedef struct TS_ALIGNED(8) {
+  double delay;  // s
+  int adr, samples, interp;
+} ts_ctrl_history;
+
+// The actuators on a tendon whose total force is limited.
+typedef struct TS_ALIGNED(16) {
+  int first, end;  // into tendon_output; empty for any other actuator
+  ts_vec2 range;
+} ts_shared_limit;
+
+#endif

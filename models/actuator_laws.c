@@ -1,0 +1,231 @@
+// The tables of activations, muscles, controllers, DC motors, delays and tendons' force limits.
+#include <mujoco/mujoco.h>
+
+#include "models/model.h"
+
+_Static_assert(TS_DYN_MUSCLE == (int)mjDYN_MUSCLE && TS_GAIN_PID == (int)mjGAIN_PID &&
+                   TS_INPUT_VOLTAGE == (int)mjINPUT_VOLTAGE && TS_TRN_SO3 == (int)mjTRN_SO3,
+               "actuator_kinds.h and kinds.h must follow MuJoCo's enumerations");
+
+static float positive(double x) { return (float)fmax(x, mjMINVAL); }
+static float limit_or_none(double x) { return x > 0 ? (float)x : INFINITY; }
+
+static bool any_is(const ts_builder *b, const int *types, int type) {
+  for (int u = 0; u < b->mj->nactuator; u++) {
+    if (types[u] == type) return true;
+  }
+  return false;
+}
+
+static ts_actuator actuator_of(const mjModel *mj, ptrdiff_t u) {
+  const mjtNum *dyn = mj->actuator_dynprm + mjNDYN * u;
+  return (ts_actuator){.ctrladr = mj->actuator_ctrladr[u],
+                       .outadr = mj->actuator_outadr[u],
+                       .actadr = mj->actuator_actadr[u],
+                       .ctrlnum = (uint8_t)mj->actuator_ctrlnum[u],
+                       .ctrlspec = (uint8_t)mj->actuator_ctrlspec[u],
+                       .outnum = (uint8_t)mj->actuator_outnum[u],
+                       .actnum = (uint8_t)mj->actuator_actnum[u],
+                       .dyntype = (uint8_t)mj->actuator_dyntype[u],
+                       .gaintype = (uint8_t)mj->actuator_gaintype[u],
+                       .muscle_bias = mj->actuator_biastype[u] == mjBIAS_MUSCLE,
+                       .actearly = mj->actuator_actearly[u],
+                       .timeconst = positive(dyn[0]),
+                       .release_timeconst = (float)dyn[1],
+                       .tausmooth = (float)dyn[2]};
+}
+
+// The step that lands a first-order lag exactly where it is one timestep later.
+static double exact_step(const mjModel *mj, double timeconst) {
+  timeconst = fmax(timeconst, mjMINVAL);
+  return -timeconst * expm1(-mj->opt.timestep / timeconst);
+}
+
+static void build_activations(ts_builder *b, ts_activation *activations, ptrdiff_t u) {
+  const mjModel *mj = b->mj;
+  bool exact = mj->actuator_dyntype[u] == mjDYN_FILTEREXACT;
+  double step = exact ? exact_step(mj, mj->actuator_dynprm[mjNDYN * u]) : mj->opt.timestep;
+  ts_activation rule = {b->m->actuator_on[u] ? (float)step : 0.0f, -INFINITY, INFINITY};
+  if (mj->actuator_actlimited[u] && mj->actuator_dyntype[u] != mjDYN_DCMOTOR) {
+    rule.low = (float)mj->actuator_actrange[2 * u];
+    rule.high = (float)mj->actuator_actrange[2 * u + 1];
+  }
+  for (int i = 0; i < mj->actuator_actnum[u]; i++) activations[mj->actuator_actadr[u] + i] = rule;
+}
+
+// `prm` is range[2], force, scale, lmin, lmax, vmax, fpmax, fvmax.
+static ts_muscle muscle_of(const mjModel *mj, ptrdiff_t u, const mjtNum *prm, double most) {
+  ptrdiff_t row = mj->actuator_outadr[u];
+  const mjtNum *range = mj->actuator_lengthrange + 2 * row;
+  double optimal = (range[1] - range[0]) / fmax(prm[1] - prm[0], mjMINVAL);
+  double force = prm[2] < 0 ? prm[3] / fmax(mj->actuator_acc0[row], mjMINVAL) : prm[2];
+  return (ts_muscle){.shortest = (float)range[0],
+                     .at_shortest = (float)prm[0],
+                     .per_length = (float)(1 / fmax(optimal, mjMINVAL)),
+                     .per_speed = (float)(1 / fmax(optimal * prm[6], mjMINVAL)),
+                     .force = (float)force,
+                     .lmin = (float)prm[4],
+                     .lmax = (float)prm[5],
+                     .most = (float)most};
+}
+
+static void build_muscles(ts_builder *b) {
+  const mjModel *mj = b->mj;
+  bool used = any_is(b, mj->actuator_gaintype, mjGAIN_MUSCLE) ||
+              any_is(b, mj->actuator_biastype, mjBIAS_MUSCLE);
+  if (!used) return;
+  ts_muscle *muscles = TS_NEW_TABLE(b, muscle, 2 * mj->nactuator);
+  for (ptrdiff_t u = 0; u < mj->nactuator; u++) {
+    const mjtNum *gain = mj->actuator_gainprm + mjNGAIN * u;
+    const mjtNum *bias = mj->actuator_biasprm + mjNBIAS * u;
+    muscles[2 * u] = muscle_of(mj, u, gain, gain[8]);
+    muscles[2 * u + 1] = muscle_of(mj, u, bias, bias[7]);
+  }
+}
+
+// Each option that is on takes the actuator's next activation.
+static int take_state(int *next, bool wanted) { return wanted ? (*next)++ : -1; }
+
+static ts_controller controller_of(double kp, double ki, double kv, double slewmax, double imax,
+                                   int *next) {
+  ts_controller c = {(float)kp,           (float)ki, (float)kv, limit_or_none(slewmax),
+                     limit_or_none(imax), -1,        -1};
+  c.slew = take_state(next, slewmax > 0);
+  c.integral = take_state(next, ki > 0);
+  return c;
+}
+
+// MuJoCo's derivative leaves out the voltage and current-rate limits, and the heating.
+static double motor_slope(const mjModel *mj, ptrdiff_t u) {
+  const mjtNum *dyn = mj->actuator_dynprm + mjNDYN * u, *gain = mj->actuator_gainprm + mjNGAIN * u;
+  bool controlled = mj->actuator_ctrlspec[u] & (mjINPUT_POS | mjINPUT_VEL | mjINPUT_FF);
+  double drag = controlled ? gain[6] : gain[1] * gain[1] / fmax(gain[0], mjMINVAL);
+  if (dyn[0] > 0) drag *= exact_step(mj, dyn[0]) / dyn[0];
+  return -drag - dyn[6];
+}
+
+static ts_dcmotor motor_of(const mjModel *mj, ptrdiff_t u, int *next) {
+  const mjtNum *dyn = mj->actuator_dynprm + mjNDYN * u, *gain = mj->actuator_gainprm + mjNGAIN * u;
+  const mjtNum *bias = mj->actuator_biasprm + mjNBIAS * u;
+  ts_dcmotor motor = {.resistance = positive(gain[0]),
+                      .motorconst = (float)gain[1],
+                      .vmax = limit_or_none(gain[7]),
+                      .timeconst = (float)dyn[0],
+                      .ratemax = limit_or_none(dyn[1]),
+                      .thermal_resistance = (float)dyn[2],
+                      .thermal_capacity = (float)dyn[3],
+                      .alpha = (float)gain[2],
+                      .ambient = (float)(dyn[4] - gain[3]),
+                      .cogging = (float)bias[0],
+                      .poles = (float)bias[1],
+                      .phase = (float)bias[2],
+                      .stiffness = (float)dyn[5],
+                      .damping = (float)dyn[6],
+                      .coulomb = (float)bias[3],
+                      .stiction = (float)bias[4],
+                      .stribeck = positive(bias[5]),
+                      .slope = (float)motor_slope(mj, u)};
+  motor.temperature = take_state(next, dyn[2] > 0);
+  motor.bristle = take_state(next, dyn[5] > 0);
+  motor.current = take_state(next, dyn[0] > 0);
+  return motor;
+}
+
+static void build_controllers(ts_builder *b, ts_activation *activations) {
+  const mjModel *mj = b->mj;
+  bool motors_used = any_is(b, mj->actuator_gaintype, mjGAIN_DCMOTOR);
+  if (!motors_used && !any_is(b, mj->actuator_gaintype, mjGAIN_PID)) return;
+  ts_controller *controllers = TS_NEW_TABLE(b, controller, mj->nactuator);
+  ts_dcmotor *motors = TS_NEW_TABLE(b, dcmotor, motors_used ? mj->nactuator : 0);
+  for (ptrdiff_t u = 0; u < mj->nactuator; u++) {
+    const mjtNum *dyn = mj->actuator_dynprm + mjNDYN * u;
+    const mjtNum *gain = mj->actuator_gainprm + mjNGAIN * u;
+    const mjtNum *bias = mj->actuator_biasprm + mjNBIAS * u;
+    int type = mj->actuator_gaintype[u], next = mj->actuator_actadr[u];
+    if (type == mjGAIN_PID) {
+      double slewmax = mj->actuator_dyntype[u] == mjDYN_PID ? dyn[1] : 0;
+      controllers[u] = controller_of(-bias[1], gain[0], -bias[2], slewmax, dyn[0], &next);
+    } else if (type == mjGAIN_DCMOTOR) {
+      controllers[u] = controller_of(gain[4], gain[5], gain[6], dyn[7], dyn[8], &next);
+      motors[u] = motor_of(mj, u, &next);
+    } else {
+      continue;
+    }
+    if (next != mj->actuator_actadr[u] + mj->actuator_actnum[u]) {
+      ts_refuse(b, mjOBJ_ACTUATOR, (int)u, "has an actdim that does not fit its parameters");
+    }
+    if (type != mjGAIN_DCMOTOR) continue;
+    if (controllers[u].integral >= 0) {  // unlike a PID actuator's, it is clipped as it advances
+      activations[controllers[u].integral].low = -controllers[u].imax;
+      activations[controllers[u].integral].high = controllers[u].imax;
+    }
+    if (motors[u].current >= 0 && b->m->actuator_on[u]) {
+      activations[motors[u].current].step = (float)exact_step(mj, dyn[0]);
+    }
+  }
+}
+
+static void build_histories(ts_builder *b) {
+  const mjModel *mj = b->mj;
+  ts_ctrl_history *histories = TS_NEW_TABLE(b, ctrl_history, mj->nactuator);
+  for (ptrdiff_t u = 0; u < mj->nactuator; u++) {
+    if (mj->actuator_historyadr[u] < 0) continue;
+    histories[u] = (ts_ctrl_history){mj->actuator_delay[u], mj->actuator_historyadr[u],
+                                     mj->actuator_history[2 * u], mj->actuator_history[2 * u + 1]};
+  }
+}
+
+static int limited_tendon(const mjModel *mj, ptrdiff_t u) {
+  int id = mj->actuator_trnid[2 * u];
+  return mj->actuator_trntype[u] == mjTRN_TENDON && mj->tendon_actfrclimited[id] ? id : -1;
+}
+
+static void build_shared_limits(ts_builder *b) {
+  const mjModel *mj = b->mj;
+  ts_shared_limit *limits = TS_NEW_TABLE(b, shared_limit, mj->nactuator);
+  int *rows = TS_NEW_TABLE(b, tendon_output, mj->nactuator), end = 0;
+  for (ptrdiff_t tendon = 0; tendon < mj->ntendon; tendon++) {
+    int first = end;
+    for (int u = 0; u < mj->nactuator; u++) {
+      if (limited_tendon(mj, u) == tendon) rows[end++] = mj->actuator_outadr[u];
+    }
+    const mjtNum *range = mj->tendon_actfrcrange + 2 * tendon;
+    for (int i = first; i < end; i++) {
+      limits[b->m->output_actuator[rows[i]]] =
+          (ts_shared_limit){first, end, {(float)range[0], (float)range[1]}};
+    }
+  }
+}
+
+static void name_features(ts_builder *b, int u) {
+  const mjModel *mj = b->mj;
+  int gain = mj->actuator_gaintype[u], rare = TS_FEATURE_ACTIVATION | TS_FEATURE_RARE;
+  ts_name_feature(b, mj->actuator_actnum[u] > 0, "activations", TS_FEATURE_ACTIVATION);
+  ts_name_feature(b, gain == mjGAIN_MUSCLE || mj->actuator_biastype[u] == mjBIAS_MUSCLE, "muscles",
+                  TS_FEATURE_ACTIVATION);
+  ts_name_feature(b, limited_tendon(mj, u) >= 0, "tendon force limits", TS_FEATURE_ACTIVATION);
+  ts_name_feature(b, gain == mjGAIN_PID, "PID actuators", rare);
+  ts_name_feature(b, gain == mjGAIN_DCMOTOR, "DC motors", rare);
+  ts_name_feature(b, gain == mjGAIN_SO3, "orientation actuators", rare);
+  ts_name_feature(b, mj->actuator_historyadr[u] >= 0, "control histories", rare);
+  ts_name_feature(b, mj->actuator_trntype[u] == mjTRN_BODY, "adhesion actuators", rare);
+}
+
+void ts_build_actuator_laws(ts_builder *b) {
+  const mjModel *mj = b->mj;
+  for (int u = 0; u < mj->nactuator; u++) name_features(b, u);
+  if (!(b->m->features & TS_FEATURE_ACTIVATION)) return;
+  b->m->nlate = b->m->nout;
+  ts_actuator *actuators = TS_NEW_TABLE(b, actuator, mj->nactuator);
+  ts_activation *activations = TS_NEW_TABLE(b, activation, mj->na);
+  int *adhesion = TS_NEW_TABLE(b, adhesion_actuator, mj->nactuator);
+  for (int u = 0; u < mj->nactuator; u++) {
+    actuators[u] = actuator_of(mj, u);
+    build_activations(b, activations, u);
+    if (mj->actuator_trntype[u] == mjTRN_BODY) adhesion[b->m->nadhesion++] = u;
+  }
+  build_muscles(b);
+  build_controllers(b, activations);
+  build_histories(b);
+  build_shared_limits(b);
+}
