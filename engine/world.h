@@ -61,10 +61,8 @@ TS_FN ts_vec3 ts_tree_com(const ts_world *w, int body) {
 TS_FN void ts_slab_take(const ts_world *w) {
 #ifdef __CUDACC__
   if (!w->slab_lock) return;
-  TS_ONE {
-    while (atomicExch(w->slab_lock, 1)) __nanosleep(200);
-    __threadfence();
-  }
+  while (ts_any_lane(ts_lane() == 0 && atomicExch(w->slab_lock, 1))) __nanosleep(200);
+  __threadfence();
 #else
   (void)w;
 #endif

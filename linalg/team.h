@@ -18,6 +18,10 @@
 //
 // Inside a job, code is uniform over that warp alone, and uses TS_WARP_FOR, TS_WARP_BITS,
 // TS_WARP_ONE, TS_WARP_SCAN with ts_warp_claim, ts_warp_barrier and TS_REDUCE.
+//
+// ts_agreed(condition) is the condition itself, which must be uniform. Put it round a branch on a
+// ts_sum that has team calls inside: a GPU's compiler cannot see that the lanes agree, and would
+// guard every later shuffle against their parting.
 #ifndef TS_LINALG_TEAM_H
 #define TS_LINALG_TEAM_H
 
@@ -45,10 +49,14 @@
   TS_ROLLED                             \
   for (int i = (first); more; i += (step))
 
+#define TS_ROUNDS(i, lane, step, n) \
+  TS_ROLLED                         \
+  for (int ts_done = 0, i = (lane); ts_done < (n); ts_done += (step), i = ts_done + (lane))
+
 #define TS_FOR(i, n) TS_BETWEEN((void)0, ts_barrier()) TS_STRIDE(i, ts_lane(), ts_width(), i < (n))
 #define TS_SCAN(i, n)               \
   TS_BETWEEN((void)0, ts_barrier()) \
-  TS_STRIDE(i, ts_lane(), ts_width(), i - ts_lane() < (n))
+  TS_ROUNDS(i, ts_lane(), ts_width(), n)
 #define TS_ONE TS_BETWEEN(ts_barrier(), ts_barrier()) if (ts_lane() == 0)
 #define TS_REDUCE(i, n) TS_STRIDE(i, ts_reduce_first(), TS_REDUCE_STEP, i < (n))
 
@@ -58,7 +66,7 @@
   TS_STRIDE(i, ts_warp_lane(), TS_WARP_WIDTH, i < (n))
 #define TS_WARP_SCAN(i, n)               \
   TS_BETWEEN((void)0, ts_warp_barrier()) \
-  TS_STRIDE(i, ts_warp_lane(), TS_WARP_WIDTH, i - ts_warp_lane() < (n))
+  TS_ROUNDS(i, ts_warp_lane(), TS_WARP_WIDTH, n)
 #define TS_WARP_ONE TS_BETWEEN(ts_warp_barrier(), ts_warp_barrier()) if (ts_warp_lane() == 0)
 
 // Visits the set bits of a 32-bit mask, lowest first. One lane's own loop, not a team's.
@@ -83,7 +91,7 @@
 TS_FN bool ts_warp_takes(int *turn) {
   bool mine = *turn == ts_warp();
   *turn = *turn + 1 == ts_warps() ? 0 : *turn + 1;
-  return mine;
+  return ts_warps() == 1 || ts_agreed(mine);
 }
 
 #include "linalg/reduce.h"

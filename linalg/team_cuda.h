@@ -15,7 +15,13 @@
 #define TS_ONE_WARP 0
 #endif
 
-TS_FN int ts_lane(void) { return (int)threadIdx.x; }
+// Opaque, or the compiler hoists every lane's addresses out of the Newton loop and spills them.
+TS_FN int ts_lane(void) {
+  int lane;
+  __asm__ __volatile__("mov.u32 %0, %%tid.x;" : "=r"(lane));
+  __builtin_assume(lane >= 0 && lane < (TS_ONE_WARP ? 32 : 32 * TS_MAX_WARPS));
+  return lane;
+}
 TS_FN int ts_width(void) { return TS_ONE_WARP ? 32 : (int)blockDim.x; }
 TS_FN int ts_warp(void) { return TS_ONE_WARP ? 0 : ts_lane() >> 5; }
 TS_FN int ts_warps(void) { return ts_width() >> 5; }
@@ -29,6 +35,13 @@ TS_FN void ts_barrier(void) {
   } else {
     __syncthreads();
   }
+}
+
+TS_FN bool ts_agreed(bool condition) { return __any_sync(TS_ALL_LANES, condition); }
+
+// Also a team barrier.
+TS_FN bool ts_any_lane(bool condition) {
+  return TS_ONE_WARP ? ts_agreed(condition) : ts_agreed(__syncthreads_or(condition));
 }
 
 TS_FN int ts_count_bits(uint32_t x) { return __popc(x); }
@@ -61,7 +74,7 @@ TS_FN int ts_warp_claim(int *total, int count) {
     if (ts_warp_lane() >= step) sum += lower;
   }
   int place = *total + sum - count;
-  *total += __shfl_sync(TS_ALL_LANES, sum, 31);
+  *total += __reduce_add_sync(TS_ALL_LANES, count);
   return place;
 }
 

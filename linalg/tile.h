@@ -3,9 +3,9 @@
 // A = L' D L with L unit lower triangular. Columns are eliminated from the last to the first, so a
 // kinematic tree's matrix does not fill in, and one unrolled kernel serves every width.
 //
-// A diagonal tile holds its lower triangle by rows, each padded to a multiple of 4. Once factored
-// it holds L below the diagonal and r = 1 / D on it. A panel (an off-diagonal tile) holds whole
-// rows, likewise padded. Tiles are 16-byte aligned.
+// A diagonal tile holds its lower triangle by rows, each padded to a multiple of 4, and then rows
+// of zeros up to a multiple of 4. Once factored it holds L below the diagonal and r = 1 / D on it.
+// A panel (an off-diagonal tile) holds whole rows, likewise padded. Tiles are 16-byte aligned.
 //
 // Each kernel has a plain version (tile_plain.c) and a register version (tile_cuda.h). Both follow
 // the order stated here, where `a -= b c` is one fused operation. The plain version skips products
@@ -19,8 +19,10 @@
 #define TS_MIN_PIVOT 1e-30f
 #define TS_MAX_PIVOT 1e30f
 
-// Where row j of a diagonal tile begins; for j = n, the size of the tile.
+// Where row j of a diagonal tile begins.
 TS_FN int ts_tile_row(int j) { return 4 * (j / 4 + 1) * (j - 2 * (j / 4)); }
+
+TS_FN int ts_tile_words(int n) { return ts_tile_row(ts_pad4(n)); }
 
 // Factors the tile in place and, in the same pass, replaces x with inverse(L') x.
 //   for j falling: r[j] = 1 / clamp(A[j][j], floor[j], TS_MAX_PIVOT); L[j][i] = A[j][i] r[j];
@@ -46,7 +48,7 @@ void ts_plain_subtract(const float *tile, int n, const float *p, int rows, const
 // The pivots' share of A += scale v v', given p = inverse(L') v. `t` is 1 plus the terms of the
 // tiles after this one, and the same is returned with this tile included.
 //   s[j] = (scale p[j] r[j]) p[j], summed towards j = 0 in strides 1, 2, 4, 8, 16 over 32 places;
-//   beta[j] = (scale p[j] r[j]) / (t + s[j]);  r[j] *= (t + s[j + 1]) / (t + s[j])
+//   beta[j] = (scale p[j] r[j]) / (t + s[j]);  r[j] *= (t + s[j + 1]) / (t + s[j]) unless p[j] = 0
 float ts_plain_repivot(float *tile, int n, const float *p, float scale, float t, float *beta);
 
 // L's share of that update. `carry` receives w, for the panels below.

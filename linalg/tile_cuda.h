@@ -55,52 +55,66 @@ TS_FN void ts_registers_subtract(float (&a)[TS_TILE], float scale, const float *
   }
 }
 
+// Where a lane's column begins, for a tile's rows to be read at fixed offsets from it.
+TS_FN const float *ts_lane_column(const float *tile, int n) {
+  return tile + ts_imin(ts_warp_lane(), ts_pad4(n) - 1);
+}
+
 // Lanes right of a row's diagonal take in other rows' entries, which they never store.
-TS_FN void ts_registers_load(float (&a)[TS_TILE], const float *tile, int n) {
-  const float *column = tile + ts_imin(ts_warp_lane(), n - 1);
+TS_FN void ts_registers_load(float (&a)[TS_TILE], const float *column, int n) {
   TS_UNROLL
-  for (int k = 0; k < TS_TILE; k++) a[k] = k < n ? column[ts_tile_row(k)] : 0.0f;
+  for (int k = 0; k < TS_TILE; k++) a[k] = 0.0f;
+  TS_UNROLL
+  for (int group = 0; group < TS_TILE; group += 4) {
+    if (group >= n) break;
+    TS_UNROLL
+    for (int k = group; k < group + 4; k++) a[k] = column[ts_tile_row(k)];
+  }
   __syncwarp();
 }
 
-TS_TILE_KERNEL float ts_factor_kernel(Ref ref, int n, float floor, float x) {
-  float *tile = ref.get(), a[TS_TILE];
-  int lane = ts_warp_lane(), own = ts_imin(lane, n - 1);
-  float pivot =
-      tile[ts_tile_row(own) + own];  // kept apart, so the next one need not wait for memory
-  ts_registers_load(a, tile, n);
+TS_TILE_KERNEL float ts_factor_kernel(Ref ref, Ref own, int n, float floor, float x) {
+  float *tile = ref.get(), *column = own.get(), a[TS_TILE];
+  int lane = ts_warp_lane();
+  // The pivots are kept apart, so that the next one need not wait for memory.
+  float pivot = column[ts_tile_row(ts_imin(lane, n - 1))];
+  ts_registers_load(a, column, n);
   float r = ts_pivot_reciprocal(ts_from_lane(fminf(fmaxf(pivot, floor), TS_MAX_PIVOT), n - 1));
   TS_UNROLL
-  for (int j = TS_TILE - 1; j >= 0; j--) {
-    if (j >= n) continue;
-    float l = a[j] * r, *row = tile + ts_tile_row(j);
-    if (lane <= j) row[lane] = lane == j ? r : l;
-    if (j == 0) break;
-    pivot = fmaf(-a[j], l, pivot);
-    float next = ts_from_lane(fminf(fmaxf(pivot, floor), TS_MAX_PIVOT), j - 1);
-    float xj = ts_from_lane(x, j);
-    __syncwarp();
-    ts_registers_subtract(a, a[j], row, j);
-    r = ts_pivot_reciprocal(next);
-    if (lane < j) x = fmaf(-l, xj, x);
+  for (int group = TS_TILE - 4; group >= 0; group -= 4) {
+    if (group >= n) continue;
+    TS_UNROLL
+    for (int j = group + 3; j >= group; j--) {
+      if (j > group && j >= n) continue;
+      float l = a[j] * r, stored = lane < j ? l : r;
+      if (lane <= j) column[ts_tile_row(j)] = stored;
+      if (j == 0) break;
+      pivot = fmaf(-a[j], l, pivot);
+      float next = ts_from_lane(fminf(fmaxf(pivot, floor), TS_MAX_PIVOT), j - 1);
+      float xj = ts_from_lane(x, j);
+      __syncwarp();
+      ts_registers_subtract(a, a[j], tile + ts_tile_row(j), j);
+      r = ts_pivot_reciprocal(next);
+      if (lane < j) x = fmaf(-l, xj, x);
+    }
   }
   return x;
 }
 
-TS_TILE_KERNEL float ts_eliminate_kernel(Ref ref, int n, float x) {
+// A constraint row is zero on most of a tree, and stays so: such groups are skipped.
+TS_TILE_KERNEL float ts_eliminate_kernel(Ref own, float x) {
   int lane = ts_warp_lane();
-  const float *column = ref.get() + lane;
+  const float *column = own.get();
   TS_UNROLL
   for (int group = TS_TILE - 4; group >= 0; group -= 4) {
-    if (group >= n) continue;
+    if (!(__ballot_sync(TS_ALL_LANES, x != 0.0f) >> group & 15)) continue;
     float l[4];
     TS_UNROLL
-    for (int k = 0; k < 4; k++) {
-      l[k] = lane < group + k && group + k < n ? column[ts_tile_row(group + k)] : 0.0f;
-    }
+    for (int k = 0; k < 4; k++) l[k] = column[ts_tile_row(group + k)];
     TS_UNROLL
-    for (int k = 3; k >= 0; k--) {
-      if (group + k > 0) x = fmaf(-l[k], ts_from_lane(x, group + k), x);
+    for (int k = 3; k >= (group == 0); k--) {
+      float xj = ts_from_lane(x, group + k);
+      if (lane < group + k) x = fmaf(-l[k], xj, x);
     }
   }
   return x;
@@ -180,25 +194,21 @@ TS_TILE_KERNEL void ts_subtract_kernel(Ref ref, int n, float pivot, int p_offset
   }
 }
 
-TS_TILE_KERNEL float ts_bend_kernel(Ref ref, int n, float p, float beta) {
+TS_TILE_KERNEL float ts_bend_kernel(Ref own, float p, float beta) {
   int lane = ts_warp_lane();
-  float *column = ref.get() + lane, w = p;
+  float *column = own.get(), w = p;
   uint32_t moving = __ballot_sync(TS_ALL_LANES, p != 0.0f);
   TS_UNROLL
   for (int group = 0; group < TS_TILE; group += 4) {
     if ((moving >> group & 15) == 0) continue;
     float l[4];
     TS_UNROLL
-    for (int k = 0; k < 4; k++) {
-      l[k] = lane < group + k && group + k < n ? column[ts_tile_row(group + k)] : 0.0f;
-    }
+    for (int k = 0; k < 4; k++) l[k] = lane < group + k ? column[ts_tile_row(group + k)] : 0.0f;
     TS_UNROLL
-    for (int k = 0; k < 4; k++) {
-      int j = group + k;
-      if (j == 0) continue;
-      float bent = fmaf(ts_from_lane(beta, j), w, l[k]);
-      if (lane < j && j < n) column[ts_tile_row(j)] = bent;
-      w = fmaf(l[k], ts_from_lane(p, j), w);
+    for (int k = group == 0; k < 4; k++) {
+      float bent = fmaf(ts_from_lane(beta, group + k), w, l[k]);
+      w = fmaf(l[k], ts_from_lane(p, group + k), w);
+      if (lane < group + k) column[ts_tile_row(group + k)] = bent;
     }
   }
   return w;
@@ -215,12 +225,16 @@ TS_FN void ts_lane_store(float *x, int n, float value) {
 
 TS_FN void ts_tile_factor(float *tile, int n, const float *floor, float *x) {
   float least = ts_lane_load(floor, n), mine = ts_lane_load(x, n);
-  ts_lane_store(x, n, TS_IN_ITS_SPACE(ts_factor_kernel, tile, n, least, mine));
+  const float *own = ts_lane_column(tile, n);
+  ts_lane_store(x, n,
+                __isShared(tile)
+                    ? ts_factor_kernel(ts_shared_ref(tile), ts_shared_ref(own), n, least, mine)
+                    : ts_factor_kernel(ts_global_ref(tile), ts_global_ref(own), n, least, mine));
 }
 
 TS_FN void ts_tile_eliminate(const float *tile, int n, float *x) {
   float mine = ts_lane_load(x, n);
-  ts_lane_store(x, n, TS_IN_ITS_SPACE(ts_eliminate_kernel, tile, n, mine));
+  ts_lane_store(x, n, TS_IN_ITS_SPACE(ts_eliminate_kernel, ts_lane_column(tile, n), mine));
 }
 
 TS_FN void ts_tile_substitute(const float *tile, int n, float *x) {
@@ -244,8 +258,9 @@ TS_FN void ts_tile_subtract(const float *tile, int n, const float *p, int rows, 
 
 TS_FN void ts_tile_repivot(float *tile, int n, const float *p, float scale, float *t, float *beta) {
   int lane = ts_warp_lane();
-  float *r = tile + ts_tile_row(lane) + lane, start = *t;
-  float b = lane < n ? scale * p[lane] * *r : 0.0f, sum = lane < n ? b * p[lane] : 0.0f;
+  float *r = tile + ts_tile_row(lane) + lane, start = *t, mine = ts_lane_load(p, n);
+  if (!__any_sync(TS_ALL_LANES, mine != 0.0f)) return ts_lane_store(beta, n, 0.0f);
+  float b = lane < n ? scale * mine * *r : 0.0f, sum = b * mine;
   TS_UNROLL
   for (int stride = 1; stride < TS_TILE; stride *= 2) {
     float higher = __shfl_down_sync(TS_ALL_LANES, sum, stride);
@@ -253,14 +268,14 @@ TS_FN void ts_tile_repivot(float *tile, int n, const float *p, float scale, floa
   }
   float after = __shfl_down_sync(TS_ALL_LANES, sum, 1), inverse = 1.0f / (start + sum);
   __syncwarp();
-  if (lane < n) *r *= (start + (lane + 1 < TS_TILE ? after : 0.0f)) * inverse;
+  if (mine != 0.0f) *r *= (start + (lane + 1 < TS_TILE ? after : 0.0f)) * inverse;
   if (lane == 0) *t = start + sum;
   ts_lane_store(beta, n, b * inverse);
 }
 
 TS_FN void ts_tile_bend(float *tile, int n, const float *p, const float *beta, float *carry) {
   float my_p = ts_lane_load(p, n), my_beta = ts_lane_load(beta, n);
-  ts_lane_store(carry, n, TS_IN_ITS_SPACE(ts_bend_kernel, tile, n, my_p, my_beta));
+  ts_lane_store(carry, n, TS_IN_ITS_SPACE(ts_bend_kernel, ts_lane_column(tile, n), my_p, my_beta));
 }
 
 #endif

@@ -105,7 +105,7 @@ float ts_plain_repivot(float *tile, int n, const float *p, float scale, float t,
   for (int j = 0; j < n; j++) {
     float inverse = 1.0f / (t + sums[j]);
     beta[j] *= inverse;
-    tile[ts_tile_row(j) + j] *= (t + sums[j + 1]) * inverse;
+    if (p[j] != 0.0f) tile[ts_tile_row(j) + j] *= (t + sums[j + 1]) * inverse;
   }
   return t + sums[0];
 }

@@ -44,7 +44,7 @@ TS_FN int ts_tiled_levels(const ts_tiled *a) {
 }
 
 TS_FN int ts_tiled_words(const ts_tiled *a) {
-  return a->ntile == 1 ? ts_tile_row(a->n) : a->pattern[ts_pattern_size(a->ntile) - 1];
+  return a->ntile == 1 ? ts_tile_words(a->n) : a->pattern[ts_pattern_size(a->ntile) - 1];
 }
 
 // Gives addresses, from `words` on, to the wanted tiles and to those that factoring fills in, and
@@ -61,7 +61,7 @@ TS_FN void ts_pattern_complete(int *pattern, const ts_span *span, int ntile, int
       if (row[j] == TS_TILE_ZERO) continue;
       if (row[j] == TS_TILE_WANTED) {
         row[j] = words;
-        words += j == k ? ts_tile_row(span[k].size) : span[k].size * ts_pad4(span[j].size);
+        words += j == k ? ts_tile_words(span[k].size) : span[k].size * ts_pad4(span[j].size);
       }
       if (j == k) continue;
       // A row's pattern passes to the next row that it touches, which passes it on in its turn.

@@ -86,7 +86,7 @@ static double dense_hessian_words(const ts_tables *m) {
   double words = 0, earlier = 0;
   for (int k = 0; k < m->ntile; k++) {
     int size = m->tile_span[k].size;
-    words += ts_tile_row(size) + size * earlier;
+    words += ts_tile_words(size) + size * earlier;
     earlier += ts_pad4(size);
   }
   return words;

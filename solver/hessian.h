@@ -86,7 +86,7 @@ TS_FN void ts_add_quads_to_diagonal(const ts_problem *p, int k) {
   float *tile = ts_tiled_tile(&p->H, k, k), a[TS_TILE];
   int n = ts_tiled_span(&p->H, k).size, lane = ts_warp_lane();
   if (p->nquad == 0) return;
-  ts_registers_load(a, tile, n);
+  ts_registers_load(a, ts_lane_column(tile, n), n);
   TS_ROLLED
   for (int q = 0; q < p->nquad; q++) {
     ts_reach reach = p->reach[q * p->H.ntile + k];
@@ -111,9 +111,14 @@ TS_FN void ts_add_quads_to_diagonal(const ts_problem *p, int k) {
       }
     }
   }
+  float *own = tile + lane;
   TS_UNROLL
-  for (int r = 0; r < TS_TILE; r++) {
-    if (lane <= r && r < n) tile[ts_tile_row(r) + lane] = a[r];
+  for (int group = 0; group < TS_TILE; group += 4) {
+    if (group >= n) break;
+    TS_UNROLL
+    for (int r = group; r < group + 4; r++) {
+      if (lane <= r) own[ts_tile_row(r)] = a[r];
+    }
   }
 }
 #else

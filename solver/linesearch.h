@@ -59,11 +59,11 @@ TS_FN float ts_line_search(const ts_problem *p, float start, float inertial) {
       at_high = derivative;
     }
     bool inside = low < next && next < high;
-    if (!(fabsf(derivative) > -TS_LINE_NEARLY_THERE * start)) return inside ? next : alpha;
+    if (!ts_agreed(fabsf(derivative) > -TS_LINE_NEARLY_THERE * start)) return inside ? next : alpha;
     if (!inside) {  // the secant, kept off the ends so that the bracket always shrinks
       next = fmaf(high - low, ts_clamp(at_low / (at_low - at_high), 0.1f, 0.9f), low);
-      if (!(low < next && next < high)) break;
     }
+    if (!ts_agreed(low < next && next < high)) break;
     alpha = next;
   }
   return low > 0.0f ? low : alpha;  // the cost falls all the way to `low`

@@ -90,16 +90,19 @@ TS_FN ts_effort ts_solve_newton(const ts_problem *p) {
     int changes = ts_advance(p, alpha);
     bool started = effort.iterations > 0;
     // By convexity, the last step lowered the cost by at most alpha * descent.
-    if (effort.iterations >= p->iterations || (started && !(alpha * descent > p->tolerance))) break;
-    if (!(ts_team_dot(p->gradient, p->gradient, nv) > p->tolerance * p->tolerance)) break;
+    if (effort.iterations >= p->iterations ||
+        (started && !ts_agreed(alpha * descent > p->tolerance)))
+      break;
+    if (!ts_agreed(ts_team_dot(p->gradient, p->gradient, nv) > p->tolerance * p->tolerance)) break;
 
     ts_newton_direction(p, coupled && !started ? TS_MAX_UPDATES + 1 : changes, &effort);
     float before = descent;
     descent = -ts_team_dot(p->gradient, p->search, nv);
     if (!started) first_descent = descent;
     bool only_rounding = descent > 0.5f * before && descent < 1e-10f * first_descent;
-    if (!(descent > 0.0f) || only_rounding) break;
-    if (started && 0.5f * descent < p->tolerance) {  // too small to search along, but free to take
+    if (ts_agreed(!(descent > 0.0f) || only_rounding)) break;
+    if (started &&
+        ts_agreed(0.5f * descent < p->tolerance)) {  // too small to search along, but free to take
       TS_FOR (i, nv) p->qacc[i] += p->search[i];
       break;
     }

@@ -187,7 +187,7 @@ END_TEST
 
 START_TEST(separate_trees_store_and_wait_for_nothing) {
   draw_matrix(&first, &(layout){{27, 27, 27}, 0}, 5);
-  ck_assert_int_eq(ts_tiled_words(&first.tiled), 3 * ts_tile_row(27));
+  ck_assert_int_eq(ts_tiled_words(&first.tiled), 3 * ts_tile_words(27));
   ck_assert_int_eq(ts_tiled_levels(&first.tiled), 1);
   draw_matrix(&first, &(layout){{28, 28, 6}, 0x300}, 5);
   ck_assert_int_ge(ts_tiled_address(&first.tiled, 1, 0), 0);  // filled in through the third
@@ -197,7 +197,7 @@ END_TEST
 
 // A stiff row swamps the identity, so in float32 the matrix is singular.
 START_TEST(a_swamped_pivot_is_floored_by_its_diagonal) {
-  _Alignas(16) float tile[8] = {1e12f, 0, 0, 0, 1e12f, 1e12f};
+  _Alignas(16) float tile[16] = {1e12f, 0, 0, 0, 1e12f, 1e12f};
   float x[2] = {1.0f, -1.0f}, scratch[2];
   ts_cholesky_factor_solve(&(ts_tiled){2, 1, NULL, NULL, tile}, x, scratch);
   ck_assert(fabsf(tile[0] * TS_PIVOT_FLOOR * 1e12f - 1.0f) < 1e-6f);
