@@ -1,9 +1,11 @@
 # The step kernels, from lean to general; a model takes the first that can step it.
 # Name: features, teams of one warp, no shared memory, registers a thread.
+uncommon = 'TS_FEATURE_WRAPPING|TS_FEATURE_ACTIVATION|TS_FEATURE_RARE'
 kernels = {
   'lean': ['TS_FEATURE_SOLIDS', 1, 0, 96],
-  'warp': ['~0', 1, 0, 128],
-  'team': ['~0', 0, 0, 128],
+  'warp': ['~(TS_FEATURE_CONVEX|@0@)'.format(uncommon), 1, 0, 128],
+  'team': ['~(@0@)'.format(uncommon), 0, 0, 128],
+  'full': ['~0', 0, 0, 128],
   'slab': ['~0', 0, 1, 128],
 }
 
