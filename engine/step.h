@@ -4,6 +4,7 @@
 
 #include "engine/actuation/actuate.h"
 #include "engine/collision/collide.h"
+#include "engine/constraint/exact_diagonal.h"
 #include "engine/constraint/frictions.h"
 #include "engine/constraint/rows.h"
 #include "engine/constraint/surfaces.h"
@@ -22,6 +23,7 @@ TS_FN bool ts_constrain(const ts_world *w, ts_census census, float *pool, int wo
                         ts_effort *effort) {
   ts_problem problem = ts_problem_for(w, census);
   if (!ts_place_problem(w, &problem, census.ncon, pool, words)) return false;
+  ts_use_exact_diagonal(w, &problem, census.ncon);
   ts_apply_surfaces(w, &problem, census.ncon);
   *effort = ts_solve_newton(&problem);
   ts_remove_slip(w, &problem, census.ncon);

@@ -1,4 +1,4 @@
-// The rarer settings of contacts: moving and sticky surfaces, the override flag, and noslip.
+// The rarer settings of constraints: moving and sticky surfaces, override, noslip and diagexact.
 #include <mujoco/mujoco.h>
 
 #include "models/mixing.h"
@@ -81,21 +81,44 @@ static void override_contacts(ts_builder *b) {
   ts_name_feature(b, true, "contact override", 0);
 }
 
+static void want_inverse(ts_tables *m) {
+  for (int dof = 0; dof < m->nv; dof++) {
+    m->ninverse = ts_imax(m->ninverse, m->nv * m->dof_tree[dof].size);
+  }
+}
+
 static void build_noslip(ts_builder *b) {
   const mjModel *mj = b->mj;
   ts_tables *m = b->m;
   if (mj->opt.noslip_iterations <= 0) return;
   m->opt.noslip_iterations = mj->opt.noslip_iterations;
+  m->opt.midphase = ts_enabled(b, mjDSBL_MIDPHASE);
+  m->opt.tolerance *=
+      1e-4f;  // the pass takes Newton's forces as they are, and magnifies their error
   m->opt.noslip_tolerance =
       (float)(mj->opt.noslip_tolerance * mj->stat.meaninertia * (double)mj->nv);
-  for (int dof = 0; dof < m->nv; dof++) {
-    m->ninverse = ts_imax(m->ninverse, m->nv * m->dof_tree[dof].size);
-  }
+  want_inverse(m);
   ts_name_feature(b, true, "noslip", TS_FEATURE_RARE);
+}
+
+static void fill(const void *table, int count, float value) {
+  for (int i = 0; i < count; i++) ((float *)table)[i] = value;
+}
+
+// See engine/constraint/exact_diagonal.h.
+static void build_exact_diagonal(ts_builder *b) {
+  ts_tables *m = b->m;
+  m->opt.diagexact = true;
+  fill(m->body_invweight0, 2 * m->nbody, 0.5f);  // a row adds two bodies'
+  fill(m->dof_invweight0, m->nv, 1);
+  fill(m->tendon_invweight0, m->ntendon, 1);
+  want_inverse(m);
+  ts_name_feature(b, true, "exact constraint diagonal", TS_FEATURE_RARE);
 }
 
 void ts_build_contact_options(ts_builder *b) {
   build_surfaces(b);
   if (b->mj->opt.enableflags & mjENBL_OVERRIDE) override_contacts(b);
   build_noslip(b);
+  if (b->mj->opt.enableflags & mjENBL_DIAGEXACT) build_exact_diagonal(b);
 }

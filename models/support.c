@@ -9,7 +9,7 @@ static const uint64_t equalities =
     BIT(mjEQ_CONNECT) | BIT(mjEQ_WELD) | BIT(mjEQ_JOINT) | BIT(mjEQ_TENDON);
 
 static const int enable_flags =
-    mjENBL_OVERRIDE | mjENBL_ENERGY | mjENBL_FWDINV | mjENBL_INVDISCRETE;
+    mjENBL_OVERRIDE | mjENBL_ENERGY | mjENBL_FWDINV | mjENBL_INVDISCRETE | mjENBL_DIAGEXACT;
 
 static bool listed(uint64_t list, int value) {
   return value >= 0 && value < 64 && (list & BIT(value));
@@ -35,6 +35,9 @@ static void check_options(ts_builder *b) {
     if (!(opt->enableflags & ~enable_flags & 1 << i)) continue;
     ts_stop(b, TS_UNSUPPORTED, "the model enables the flag %s, which is not supported",
             mjENABLESTRING[i]);
+  }
+  if (!ts_enabled(b, mjDSBL_NATIVECCD)) {
+    ts_note(b, "nativeccd is disabled, but convex pairs are collided as if it were enabled");
   }
   if (opt->solver == mjSOL_PGS) ts_note(b, "PGS is solved with Newton, which has the same optimum");
   if (opt->solver == mjSOL_CG) ts_note(b, "CG is solved with Newton, which has the same optimum");

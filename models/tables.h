@@ -243,6 +243,8 @@ typedef struct {
   bool skew;              // and that matrix has the bias or fluid forces' slopes: it is unsymmetric
   bool rk4;
   bool surfacevel, adhesion;  // some geom or pair has it
+  bool diagexact;
+  bool midphase;  // only sets the order of the noslip pass
   int noslip_iterations;
   float noslip_tolerance;  // in the cost's own units
 } ts_options;

@@ -72,9 +72,9 @@ TS_FN float ts_block_substitute(const ts_friction_block *b, int n, bool transpos
   return squares;
 }
 
-// Sets `change` so that force + change stays within a ball. The multiplier comes from Newton's
-// method on 1 / |x| (More and Sorensen, 1983), which rises to it from zero in a few steps. As in
-// MuJoCo, a singular block tries no friction at all, and a change that gains nothing is not made.
+// Sets `change` so that force + change stays within a ball, by Newton's method on |x|^2 for the
+// multiplier. Rolling friction can need more than MuJoCo's 20 rounds, so a faster method would give
+// other forces. A singular block tries no friction at all, and a change that loses is not made.
 TS_COLD_FN void ts_best_in_ball(ts_friction_block *b, int n, const float *force, float radius) {
   float shift = 0.0f, scale = 0.0f;
   TS_ROLLED
@@ -90,11 +90,11 @@ TS_COLD_FN void ts_best_in_ball(ts_friction_block *b, int n, const float *force,
     float squares = ts_block_substitute(b, n, true, b->y, b->x), length = sqrtf(squares);
     scale = length > radius ? radius / length : 1.0f;
     if (!(length > 1.000001f * radius)) break;
-    shift += (length / radius - 1.0f) * (squares / ts_block_substitute(b, n, false, b->x, b->y));
+    shift += 0.5f * (squares - radius * radius) / ts_block_substitute(b, n, false, b->x, b->y);
   }
   TS_ROLLED
   for (int j = 0; j < n; j++) b->change[j] = fmaf(scale, b->x[j], -force[j]);
-  if (scale > 0.0f || ts_block_gain(b, n) >= 0.0f) return;
+  if (ts_block_gain(b, n) >= 0.0f) return;
   TS_ROLLED
   for (int j = 0; j < n; j++) b->change[j] = 0.0f;
 }

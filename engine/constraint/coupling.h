@@ -29,6 +29,7 @@ TS_FN void ts_fill_coupling(const ts_world *w, const ts_problem *p, int eq, int 
                        : ts_add_entry(w, p, 4 * q, m->jnt_dofadr[id], scale);
     inverse_weight += tendon ? m->tendon_invweight0[id] : m->dof_invweight0[m->jnt_dofadr[id]];
   }
+  if (ts_has(m, TS_FEATURE_RARE) && m->opt.diagexact) inverse_weight = 1.0f;
   ts_softness soft =
       ts_softness_of(m->eq_solref[eq], m->eq_solimp[eq], violation, m->opt.least_timeconst);
   p->row[4 * (ptrdiff_t)q] =

@@ -17,9 +17,11 @@ TS_FN uint64_t ts_sorted_pair(int a, int b) {
 TS_FN uint64_t ts_contact_order(const ts_world *w, int c) {
   const ts_tables *m = w->m;
   ts_pair pair = ts_contact_pair(w, c);
+  uint64_t geoms = m->opt.midphase ? (uint64_t)pair.geom1 << 16 | pair.geom2
+                                   : ts_sorted_pair(pair.geom1, pair.geom2);
   bool listed = pair.explicit_id >= 0 && pair.explicit_id < m->npair;
   return ts_sorted_pair(m->geom_bodyid[pair.geom1], m->geom_bodyid[pair.geom2]) << 32 |
-         (listed ? (uint64_t)pair.explicit_id : ts_sorted_pair(pair.geom1, pair.geom2) + INT16_MAX);
+         (listed ? (uint64_t)pair.explicit_id : geoms + INT16_MAX);
 }
 
 // Returns how many there are.

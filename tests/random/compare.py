@@ -1,0 +1,169 @@
+#!/usr/bin/env python3
+"""Compares single steps of seeded random models with MuJoCo's. docs/testing.md gives the method."""
+
+import argparse
+import sys
+from collections import Counter
+from pathlib import Path
+
+import mujoco
+import numpy as np
+from generate import generate
+from library import TilestepError, step
+
+STATES, STEPS_BETWEEN, RUNAWAY_SPEED = 32, 6, 200
+SOURCES = ["qpos", "qvel", "act", "qacc_warmstart", "ctrl", "qfrc_applied", "xfrc_applied"]
+SOURCES += ["mocap_pos", "mocap_quat"]
+EXACT_SOURCES = ["eq_active", "history"]
+OUTPUTS = ["qpos", "qvel", "act", "sensordata"]
+STRICT, LOOSE = {50: 1e-4, 90: 1e-3, 99: 1e-2}, {50: 5e-2, 90: 0.3}
+PLANE, _, SPHERE, CAPSULE, ELLIPSOID, CYLINDER, BOX = range(7)  # mjtGeom
+CLOSED_FORM = {(PLANE, other) for other in (SPHERE, CAPSULE, ELLIPSOID, CYLINDER, BOX)}
+CLOSED_FORM |= {(SPHERE, other) for other in (SPHERE, CAPSULE, CYLINDER, BOX)}
+CLOSED_FORM |= {(CAPSULE, CAPSULE)}
+
+
+def stir(model, data, rng):
+    """Draws new inputs. Forces follow the masses, so that they stir every body alike."""
+    data.ctrl = rng.uniform(-1.3, 1.3, model.nu)
+    data.qfrc_applied = rng.uniform(-10, 10, model.nv) / model.dof_invweight0
+    scale = np.hstack([np.tile(model.body_mass[:, None], 3), model.body_inertia])
+    data.xfrc_applied = scale * rng.uniform(-3, 3, scale.shape) * (rng.random() < 0.3)
+    data.mocap_pos += rng.uniform(-0.002, 0.002, data.mocap_pos.shape)
+    data.mocap_quat += rng.uniform(-0.01, 0.01, data.mocap_quat.shape)
+    data.eq_active = model.eq_active0 ^ (rng.random(model.neq) < 0.05)
+
+
+def sample(model, rng):
+    """Returns states along a rollout of MuJoCo's, rounded to float32, until it runs away."""
+    data, states = mujoco.MjData(model), []
+    data.qvel = rng.normal(0, 1, model.nv)
+    for _ in range(STATES):
+        stir(model, data, rng)
+        mujoco.mj_step(model, data, STEPS_BETWEEN)
+        if data.warning.number.any() or not np.abs(data.qvel).max() < RUNAWAY_SPEED:
+            break
+        state = {name: getattr(data, name).astype(np.float32) for name in SOURCES}
+        state |= {name: getattr(data, name).copy() for name in EXACT_SOURCES}
+        states.append(state | {"time": data.time})
+    return states
+
+
+def step_mujoco(model, data, state):
+    for name, value in state.items():
+        setattr(data, name, value)
+    mujoco.mj_step(model, data)
+    return {name: getattr(data, name).copy() for name in OUTPUTS}
+
+
+def contacts_of(data):
+    found = {f"contact_{x}": getattr(data.contact, x).copy() for x in ("geom", "dist", "pos", "frame")}
+    return found | {"ncon": data.ncon}
+
+
+def has_one_answer(model, geoms):
+    pairs = np.sort(model.geom_type[geoms.reshape(-1, 2)], axis=1)
+    return set(map(tuple, pairs.tolist())) <= CLOSED_FORM
+
+
+def errors(model, state, expected, actual):
+    """The error in each output, relative to its change over the step."""
+    floors = {"qvel": 10 * model.opt.timestep, "qpos": 0.05, "act": 0.05, "sensordata": 1.0}
+    found = []
+    for name in OUTPUTS:
+        scale = max(np.linalg.norm(expected[name] - state.get(name, 0)), floors[name])
+        found.append(np.linalg.norm(actual[name] - expected[name]) / scale)
+    return np.nan_to_num(found, nan=1e9)
+
+
+def jitter(qpos, rng):
+    """Moves each position by about one float32 rounding."""
+    noise = rng.uniform(-1, 1, qpos.shape)
+    return qpos + noise * np.finfo(np.float32).eps * np.maximum(np.abs(qpos), 0.5)
+
+
+def measure(library, model, states, rng):
+    """Returns the errors [states, outputs] under each limit, each with MuJoCo's against itself."""
+    data, expected, given, noise = mujoco.MjData(model), [], [], []
+    for state in states:
+        expected.append(step_mujoco(model, data, state))
+        given.append(state | contacts_of(data))
+        moved = step_mujoco(model, data, state | {"qpos": jitter(state["qpos"], rng)})
+        noise.append(errors(model, state, expected[-1], moved).max())
+    runs = [step(library, model, states), step(library, model, given, given_contacts=True)]
+    strict, loose = [], []
+    for i, state in enumerate(states):
+        own, theirs = (
+            errors(model, state, expected[i], {name: run[name][i] for name in OUTPUTS})
+            + (1e9 if run["status"][i, 0] else 0)
+            for run in runs
+        )
+        our_geoms = runs[0]["contact_geom"][i, : 2 * runs[0]["ncon"][i, 0]]
+        if has_one_answer(model, given[i]["contact_geom"]) and has_one_answer(model, our_geoms):
+            strict.append([*own, noise[i]])
+            continue
+        loose.append([*own, noise[i]])
+        if model.opt.integrator != mujoco.mjtIntegrator.mjINT_RK4:  # which collides four times
+            strict.append([*theirs, noise[i]])
+    return [np.reshape(rows, (-1, len(OUTPUTS) + 1)) for rows in (strict, loose)]
+
+
+def judge(rows, limits):
+    """Yields (percentile, error, limit) for each percentile that has enough states."""
+    for percentile, base in limits.items():
+        if len(rows) * (100 - percentile) >= 300:
+            limit = max(base, 10 * np.percentile(rows[:, -1], percentile))
+            yield percentile, np.percentile(rows[:, :-1].max(axis=1), percentile), limit
+
+
+def describe(verdicts):
+    return ", ".join(f"p{p} {error:.2g} (limit {limit:.2g})" for p, error, limit in verdicts)
+
+
+def check_model(library, seed, xml):
+    """Returns how the model fared, and its rows of errors."""
+    model, rng = mujoco.MjModel.from_xml_string(xml), np.random.default_rng(seed)
+    states = sample(model, rng)
+    if len(states) < STATES // 4:
+        return "unstable in MuJoCo", None
+    try:
+        strict, loose = measure(library, model, states, rng)
+    except TilestepError as error:
+        print(f"seed {seed}: {error}", flush=True)
+        return "refused", None
+    misses = [verdict for verdict in judge(strict, STRICT) if verdict[1] > verdict[2]]
+    if misses:
+        worst = OUTPUTS[np.percentile(strict[:, :-1], misses[0][0], axis=0).argmax()]
+        print(f"seed {seed}: {worst} differs: {describe(misses)}", flush=True)
+    return "differ" if misses else "agree", (strict, loose)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("library", help="the path of libtilestep.so")
+    parser.add_argument("--models", type=int, default=100)
+    parser.add_argument("--first", type=int, default=0, help="the first model's seed")
+    parser.add_argument("--write", type=Path, metavar="DIR", help="also save each as SEED.xml")
+    args = parser.parse_args()
+    mujoco.set_mju_user_warning(lambda _: None)  # or MuJoCo writes a log file
+    outcomes, measured = Counter(), []
+    for seed in range(args.first, args.first + args.models):
+        xml = generate(seed)
+        if args.write:
+            args.write.mkdir(parents=True, exist_ok=True)
+            (args.write / f"{seed}.xml").write_text(xml)
+        outcome, rows = check_model(str(Path(args.library).resolve()), seed, xml)
+        outcomes[outcome] += 1
+        measured += [rows] if rows else []
+    print(", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common()))
+    holds = outcomes["agree"] > 0 and not outcomes["differ"] and not outcomes["refused"]
+    for index, (name, limits) in enumerate([("strict", STRICT), ("own manifolds", LOOSE)]):
+        pooled = np.vstack([rows[index] for rows in measured] or [[]])
+        verdicts = list(judge(pooled, limits))
+        print(f"{name}, {len(pooled)} states: {describe(verdicts)}")
+        holds &= all(error <= limit for _, error, limit in verdicts)
+    return 0 if holds else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

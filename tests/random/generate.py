@@ -1,0 +1,25 @@
+"""Random MJCF models: one for each seed."""
+
+from bodies import Bodies, options
+from dice import Dice, element
+from mechanisms import actuator, equality, tendon
+from sensors import sensor
+
+# A section, what writes one of its elements, how often a model has any, and how many at most.
+SECTIONS = [
+    ("tendon", tendon, 0.4, 3),
+    ("equality", equality, 0.35, 2),
+    ("actuator", actuator, 0.6, 5),
+    ("sensor", sensor, 0.6, 8),
+]
+
+
+def generate(seed):
+    dice = Dice(seed)
+    bodies = Bodies(dice)
+    parts = [element("compiler", {"angle": "radian"}), options(dice), bodies.world()]
+    parts += [element("asset", children=bodies.assets), bodies.contacts()]
+    for tag, write, probability, most in SECTIONS:
+        count = dice.randint(1, most) if dice.chance(probability) else 0
+        parts.append(element(tag, children=[write(bodies) for _ in range(count)]))
+    return element("mujoco", {"model": f"random {seed}"}, parts)
