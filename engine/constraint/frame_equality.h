@@ -72,6 +72,17 @@ TS_FN void ts_set_three_rows(ts_row *row, ts_softness soft, float inverse_weight
   }
 }
 
+// A body that turns about its centre of mass has no translational inverse weight. Between two
+// such, MuJoCo's rows are rigid, with a D of 1e15 that float32 cannot factor. They get a
+// thousandth of the weight that turning gives the anchors, which is as good as rigid.
+TS_FN float ts_anchors_weight(const ts_world *w, ts_anchor a, ts_anchor b) {
+  const ts_vec3 *centre = (const ts_vec3 *)TS_FIELD(w, xipos);
+  ts_vec2 of_a = w->m->body_invweight0[a.body], of_b = w->m->body_invweight0[b.body];
+  ts_vec3 arm_a = ts_sub(a.pose.pos, centre[a.body]), arm_b = ts_sub(b.pose.pos, centre[b.body]);
+  float turning = fmaf(of_a.y, ts_dot(arm_a, arm_a), of_b.y * ts_dot(arm_b, arm_b));
+  return of_a.x + of_b.x > 1e-9f * turning ? of_a.x + of_b.x : 1e-3f * turning;
+}
+
 TS_FN void ts_fill_frame_equality(const ts_world *w, const ts_problem *p, int eq, int q) {
   const ts_tables *m = w->m;
   bool weld = m->eq_type[eq] == TS_EQ_WELD;
@@ -89,14 +100,13 @@ TS_FN void ts_fill_frame_equality(const ts_world *w, const ts_problem *p, int eq
   ts_carried of_b = ts_carried_point(w, b.body, b.offset);
   ts_spatial velocity = ts_spatial_add_scaled(of_a.velocity, of_b.velocity, -1.0f);
   ts_spatial bias = ts_spatial_add_scaled(of_a.acceleration, of_b.acceleration, -1.0f);
-  ts_vec2 weight_a = m->body_invweight0[a.body], weight_b = m->body_invweight0[b.body];
   ts_row *row = p->row + 4 * (ptrdiff_t)q;
-  ts_set_three_rows(row, soft, weight_a.x + weight_b.x, gap, velocity.linear, bias.linear);
+  ts_set_three_rows(row, soft, ts_anchors_weight(w, a, b), gap, velocity.linear, bias.linear);
   if (!weld) return;
   ts_vec3 spin = velocity.angular;
   ts_vec3 spin_rate = ts_add_cross(bias.angular, spin, of_b.velocity.angular);  // seen from frame 2
-  ts_set_three_rows(row + 3, soft, weight_a.y + weight_b.y, twist,
-                    ts_weld_rate(b.pose.quat, error, spin),
+  ts_set_three_rows(row + 3, soft, m->body_invweight0[a.body].y + m->body_invweight0[b.body].y,
+                    twist, ts_weld_rate(b.pose.quat, error, spin),
                     ts_add_scaled(ts_weld_rate(b.pose.quat, error, spin_rate), twist,
                                   -0.25f * ts_dot(spin, spin)));
 }

@@ -110,10 +110,22 @@ START_TEST(each_world_switches_its_own_equalities) {
 }
 END_TEST
 
+// Its centre of mass is on its axle, so the connect has no inverse weight.
+START_TEST(a_balanced_wheel_can_be_pinned) {
+  ts_model *model = model_from_xml(
+      "<mujoco><worldbody><body name='b' euler='20 30 0'><joint type='ball'/><geom size='.1'/>"
+      "</body></worldbody><equality><connect body1='b' anchor='.1 .05 .02'/></equality></mujoco>",
+      NULL);
+  ck_assert_double_gt(expect_steps_like_mujoco(model, 1), 2);
+  ts_model_free(model);
+}
+END_TEST
+
 int main(void) {
   TCase *tests = tcase_create("tendons");
   tcase_add_loop_test(tests, wrapping_agrees_with_mujoco_at_random_poses, 0, 4);
   tcase_add_loop_test(tests, ties_are_broken_as_in_mujoco, 0, 4);
   tcase_add_test(tests, each_world_switches_its_own_equalities);
+  tcase_add_test(tests, a_balanced_wheel_can_be_pinned);
   return run_tests(tests);
 }
