@@ -4,8 +4,9 @@ from collections import defaultdict
 
 from dice import element
 
-DISABLE_FLAGS = """constraint equality frictionloss limit contact spring damper gravity clampctrl
-    warmstart filterparent actuation refsafe sensor midphase eulerdamp island multiccd""".split()
+DISABLE_FLAGS = ["constraint", "equality", "frictionloss", "limit", "contact", "spring", "damper"]
+DISABLE_FLAGS += ["gravity", "clampctrl", "warmstart", "filterparent", "actuation", "refsafe"]
+DISABLE_FLAGS += ["sensor", "midphase", "eulerdamp", "island", "multiccd"]
 ENABLE_FLAGS = ["override", "energy", "fwdinv", "diagexact"]
 SIZES = {"sphere": 1, "capsule": 2, "cylinder": 2, "ellipsoid": 3, "box": 3}
 JOINTS = [["hinge"]] * 5 + [["slide"], ["ball"], ["ball"], []]
@@ -13,9 +14,12 @@ JOINTS += [["hinge", "hinge"], ["slide", "hinge"], ["slide", "ball"]]
 
 
 def options(dice):
+    """The attributes of <option>, and those of <flag>."""
     chosen = {
         "timestep": dice.choice([0.001, 0.002, 0.002, 0.004]),
-        "integrator": dice.choice(["Euler", "Euler", "implicitfast", "implicitfast", "implicit", "RK4"]),
+        "integrator": dice.choice(
+            ["Euler", "Euler", "implicitfast", "implicitfast", "implicit", "RK4"]
+        ),
         "cone": dice.choice(["pyramidal", "elliptic"]),
         "iterations": 100,
         "ls_iterations": 50,
@@ -30,18 +34,19 @@ def options(dice):
     chosen |= dice.some(0.1, noslip_iterations=dice.randint(1, 5), actuatorgroupdisable=1)
     flags = {name: "disable" for name in DISABLE_FLAGS if dice.chance(0.04)}
     flags |= {name: "enable" for name in ENABLE_FLAGS if dice.chance(0.06)}
-    return element("option", chosen, [element("flag", flags)])
+    return chosen, flags
 
 
 class Bodies:
     """Writes the bodies, and keeps the names of what it made by kind, for others to refer to."""
 
-    def __init__(self, dice):
+    def __init__(self, dice, gaps):
         self.dice = dice
         self.names = defaultdict(list)
         self.owner = {}  # the body of each geom and site
         self.shapes = dice.choice([["sphere", "capsule"], [*SIZES, "mesh"], [*SIZES, "mesh"]])
         self.rare = 0.25 if dice.chance(0.15) else 0  # how often a surface moves or sticks
+        self.widest_gap = 0.02 if gaps else 0
         self.assets = []
 
     def name(self, kind, *also):
@@ -57,7 +62,9 @@ class Bodies:
         dice = self.dice
         friction = [dice.uniform(0.2, 1.3), dice.log(0.003, 0.03), dice.log(1e-3, 0.01)]
         chosen = dice.some(0.4, condim=dice.choice([1, 3, 4, 6]), friction=friction)
-        chosen |= dice.some(0.12, margin=dice.uniform(0, 0.01), gap=dice.uniform(0, 0.02))
+        chosen |= dice.some(
+            0.12, margin=dice.uniform(0, 0.01), gap=dice.uniform(0, self.widest_gap)
+        )
         chosen |= dice.some(0.12, priority=1, solmix=dice.log(0.1, 10), contype=2, conaffinity=2)
         chosen |= dice.some(self.rare, surfacevel=dice.vector(0.5, 6), adhesion=dice.log(0.3, 10))
         return chosen | dice.softness()
@@ -85,14 +92,20 @@ class Bodies:
         return element("site", {"name": name, "type": shape, "size": size} | self.pose(reach))
 
     def camera(self):
-        chosen = {"name": self.name("camera"), "resolution": [3, 2], "fovy": self.dice.uniform(30, 90)}
+        chosen = {
+            "name": self.name("camera"),
+            "resolution": [3, 2],
+            "fovy": self.dice.uniform(30, 90),
+        }
         return element("camera", chosen | self.pose(0.2))
 
     def joint(self, kind):
         dice, scalar = self.dice, kind in ("hinge", "slide")
         scale = 20 if kind == "slide" else 1  # from torques to forces
         chosen = {"name": self.name("joint", "scalar" if scalar else kind), "type": kind}
-        chosen |= dice.some(0.5, damping=dice.polynomial(0.1 * scale), armature=dice.log(1e-3, 0.05))
+        chosen |= dice.some(
+            0.5, damping=dice.polynomial(0.1 * scale), armature=dice.log(1e-3, 0.05)
+        )
         chosen |= dice.some(0.25, stiffness=dice.polynomial(3 * scale))
         chosen |= dice.some(0.15, frictionloss=dice.log(0.01, 0.3) * scale, actuatorgravcomp=True)
         chosen |= dice.softness("friction")
@@ -101,7 +114,9 @@ class Bodies:
         chosen |= dice.some(0.6, pos=dice.vector(0.05))
         if scalar:
             chosen |= {"axis": dice.vector(1)} | dice.some(0.15, actuatorfrcrange=dice.interval(1))
-            chosen |= dice.some(0.2, ref=dice.uniform(-0.05, 0.05), springref=dice.uniform(-0.2, 0.2))
+            chosen |= dice.some(
+                0.2, ref=dice.uniform(-0.05, 0.05), springref=dice.uniform(-0.2, 0.2)
+            )
         if dice.chance(0.4):
             chosen["range"] = dice.interval(0.15) if scalar else [0, dice.uniform(0.1, 0.5)]
             chosen |= dice.softness("limit") | dice.some(0.3, margin=dice.uniform(0, 0.03))
@@ -115,7 +130,9 @@ class Bodies:
         inside = [self.joint(kind) for kind in joints] + [self.site(name)]
         if dice.chance(0.15):  # centred and aligned, which MuJoCo treats as simple
             inertia = [dice.uniform(0.005, 0.01) for _ in range(3)]
-            inside.append(element("inertial", {"pos": [0, 0, 0], "mass": 2, "diaginertia": inertia}))
+            inside.append(
+                element("inertial", {"pos": [0, 0, 0], "mass": 2, "diaginertia": inertia})
+            )
         inside += [self.geom(name, count) for _ in range(dice.choice([1, 1, 2]))]
         if dice.chance(0.2):
             inside.append(self.camera())
@@ -134,7 +151,13 @@ class Bodies:
         if dice.chance(0.9):
             return element("geom", chosen | {"type": "plane", "size": [3, 3, 0.1]})
         heights = [dice.random() for _ in range(64)]
-        field = {"name": "hills", "nrow": 8, "ncol": 8, "size": [1, 1, 0.08, 0.2], "elevation": heights}
+        field = {
+            "name": "hills",
+            "nrow": 8,
+            "ncol": 8,
+            "size": [1, 1, 0.08, 0.2],
+            "elevation": heights,
+        }
         self.assets.append(element("hfield", field))
         return element("geom", chosen | {"type": "hfield", "hfield": "hills"})
 
@@ -147,7 +170,9 @@ class Bodies:
             inside.append(element("body", chosen, [self.geom(name), self.site(name)]))
         for _ in range(dice.choice([1, 1, 2, 2, 3, 6])):
             free = dice.chance(0.6)
-            place = self.pose(0) | {"pos": [*dice.vector(0.45, 2), dice.uniform(0.08 if free else 0.2, 0.4)]}
+            place = self.pose(0) | {
+                "pos": [*dice.vector(0.45, 2), dice.uniform(0.08 if free else 0.2, 0.4)]
+            }
             count = dice.choice([1, 1, 2, 3, 4, 7])
             inside.append(self.body(place, ["free"] if free else dice.choice(JOINTS[:8]), count))
         return element("worldbody", children=inside)
@@ -160,7 +185,7 @@ class Bodies:
             friction = [dice.uniform(0.2, 1.2), dice.uniform(0.2, 1.2), 0.01, 0.002, 0.005]
             chosen = {"geom1": first, "geom2": second} | dice.softness()
             chosen |= dice.some(0.5, condim=dice.choice([1, 3, 4, 6]), friction=friction)
-            chosen |= dice.some(0.3, margin=0.01, gap=0.01, solreffriction=dice.solref())
+            chosen |= dice.some(0.3, margin=0.01, gap=self.widest_gap, solreffriction=dice.solref())
             inside.append(element("pair", chosen | dice.some(self.rare, adhesion=3)))
         if dice.chance(0.2) and len(self.names["body"]) > 1:
             one, other = dice.sample(self.names["body"], 2)

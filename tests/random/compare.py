@@ -17,6 +17,7 @@ SOURCES += ["mocap_pos", "mocap_quat"]
 EXACT_SOURCES = ["eq_active", "history"]
 OUTPUTS = ["qpos", "qvel", "act", "sensordata"]
 STRICT, LOOSE = {50: 1e-4, 90: 1e-3, 99: 1e-2}, {50: 5e-2, 90: 0.3}
+DEEP = 0.01  # m; random bodies can start inside each other, where no manifold is the right one
 PLANE, _, SPHERE, CAPSULE, ELLIPSOID, CYLINDER, BOX = range(7)  # mjtGeom
 CLOSED_FORM = {(PLANE, other) for other in (SPHERE, CAPSULE, ELLIPSOID, CYLINDER, BOX)}
 CLOSED_FORM |= {(SPHERE, other) for other in (SPHERE, CAPSULE, CYLINDER, BOX)}
@@ -57,7 +58,9 @@ def step_mujoco(model, data, state):
 
 
 def contacts_of(data):
-    found = {f"contact_{x}": getattr(data.contact, x).copy() for x in ("geom", "dist", "pos", "frame")}
+    found = {
+        f"contact_{x}": getattr(data.contact, x).copy() for x in ("geom", "dist", "pos", "frame")
+    }
     return found | {"ncon": data.ncon}
 
 
@@ -102,7 +105,8 @@ def measure(library, model, states, rng):
         if has_one_answer(model, given[i]["contact_geom"]) and has_one_answer(model, our_geoms):
             strict.append([*own, noise[i]])
             continue
-        loose.append([*own, noise[i]])
+        if given[i]["contact_dist"].min(initial=0) > -DEEP:
+            loose.append([*own, noise[i]])
         if model.opt.integrator != mujoco.mjtIntegrator.mjINT_RK4:  # which collides four times
             strict.append([*theirs, noise[i]])
     return [np.reshape(rows, (-1, len(OUTPUTS) + 1)) for rows in (strict, loose)]
@@ -122,8 +126,13 @@ def describe(verdicts):
 
 def check_model(library, seed, xml):
     """Returns how the model fared, and its rows of errors."""
-    model, rng = mujoco.MjModel.from_xml_string(xml), np.random.default_rng(seed)
-    states = sample(model, rng)
+    rng = np.random.default_rng(seed)
+    try:
+        model = mujoco.MjModel.from_xml_string(xml)
+        states = sample(model, rng)
+    except (ValueError, mujoco.FatalError) as error:
+        print(f"seed {seed}: MuJoCo says: {str(error).splitlines()[0]}", flush=True)
+        return "rejected by MuJoCo", None
     if len(states) < STATES // 4:
         return "unstable in MuJoCo", None
     try:
@@ -156,7 +165,7 @@ def main():
         outcomes[outcome] += 1
         measured += [rows] if rows else []
     print(", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common()))
-    holds = outcomes["agree"] > 0 and not outcomes["differ"] and not outcomes["refused"]
+    holds = outcomes["agree"] >= 0.8 * args.models and not outcomes["differ"] and not outcomes["refused"]
     for index, (name, limits) in enumerate([("strict", STRICT), ("own manifolds", LOOSE)]):
         pooled = np.vstack([rows[index] for rows in measured] or [[]])
         verdicts = list(judge(pooled, limits))

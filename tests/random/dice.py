@@ -36,7 +36,9 @@ class Dice(random.Random):
         return [*ends, self.log(1e-3, 0.05), self.uniform(0.2, 0.8), self.choice([1, 2, 2, 3.5])]
 
     def softness(self, suffix=""):
-        return self.some(0.25, **{"solref" + suffix: self.solref(), "solimp" + suffix: self.solimp()})
+        return self.some(
+            0.25, **{"solref" + suffix: self.solref(), "solimp" + suffix: self.solimp()}
+        )
 
 
 def text(value):

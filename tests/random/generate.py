@@ -16,8 +16,11 @@ SECTIONS = [
 
 def generate(seed):
     dice = Dice(seed)
-    bodies = Bodies(dice)
-    parts = [element("compiler", {"angle": "radian"}), options(dice), bodies.world()]
+    option, flags = options(dice)
+    # Under the override, MuJoCo's broad phase loses some of the contacts in a gap.
+    bodies = Bodies(dice, gaps="override" not in flags)
+    parts = [element("compiler", {"angle": "radian"})]
+    parts += [element("option", option, [element("flag", flags)]), bodies.world()]
     parts += [element("asset", children=bodies.assets), bodies.contacts()]
     for tag, write, probability, most in SECTIONS:
         count = dice.randint(1, most) if dice.chance(probability) else 0

@@ -38,7 +38,9 @@ def tendon(bodies):
     chosen = {"name": bodies.name("tendon")} | dice.softness("limit") | dice.softness("friction")
     chosen |= dice.some(0.4, stiffness=dice.polynomial(3 * scale), range=limits)
     chosen |= dice.some(0.4, damping=dice.polynomial(0.1 * scale))
-    chosen |= dice.some(0.2, frictionloss=0.1 * scale, margin=0.02, actuatorfrcrange=dice.interval(1))
+    chosen |= dice.some(
+        0.2, frictionloss=0.1 * scale, margin=0.02, actuatorfrcrange=dice.interval(1)
+    )
     chosen |= dice.some(0.3, springlength=sorted(dice.uniform(0, 0.6) for _ in range(2)))
     chosen |= dice.some(0 if wraps else 0.25, armature=dice.log(1e-3, 0.02) * scale)
     if "range" in chosen:
@@ -67,7 +69,9 @@ def equality(bodies):
 
 def transmission(bodies):
     dice, names = bodies.dice, bodies.names
-    kind = dice.choice(["joint"] * 4 + ["jointinparent", "tendon", "tendon", "site", "refsite", "crank"])
+    kind = dice.choice(
+        ["joint"] * 4 + ["jointinparent", "tendon", "tendon", "site", "refsite", "crank"]
+    )
     one, other = apart(bodies, 2)
     gear = {"gear": dice.vector(1.5, 6)}
     if kind == "tendon" and names["tendon"]:
@@ -90,6 +94,34 @@ def general(dice):
     return chosen
 
 
+def pid(dice):
+    chosen = {"kp": dice.log(0.5, 5), "kv": dice.log(0.01, 0.2)}
+    chosen |= dice.choice([{}, {"ki": dice.log(1, 20)}, {"slewmax": dice.log(5, 100)}])
+    chosen |= dice.some(0.4, input="pos vel ff")
+    return chosen | dice.some(0.5 if "ki" in chosen else 0, imax=dice.log(0.01, 0.1))
+
+
+def dcmotor(dice):
+    chosen = {"motorconst": dice.log(0.1, 0.5), "resistance": dice.log(0.5, 3)}
+    chosen |= dice.some(0.3, inductance=dice.log(0.003, 0.03), saturation=dice.log(0.1, 1))
+    chosen |= dice.some(0.3, cogging=[0.1, 6, 0.4], lugre=[10, 0.05, 0.02, 0.05, 0.3])
+    chosen |= dice.some(0.3, thermal=[3, 0.05, 0, 0.01, 20, 30])
+    if dice.chance(0.4):
+        chosen |= {
+            "input": dice.choice(["pos", "pos vel ff"]),
+            "controller": [2, 5, 0.1, 20, 0.05, 3],
+        }
+    return chosen
+
+
+def orientation(bodies):
+    dice, balls = bodies.dice, bodies.names["ball"]
+    one, other = apart(bodies, 2)
+    chosen = {"joint": dice.choice(balls)} if balls else {"site": one, "refsite": other}
+    chosen |= {"kp": dice.log(0.2, 2)} | dice.some(0.5, kv=0.03, input="quat", forcerange=[0, 1])
+    return element("orientation", chosen)
+
+
 def laws(dice):
     """The attributes of each kind of actuator."""
     servo = {"kp": dice.log(0.5, 5)} | dice.some(0.6, kv=dice.log(0.01, 0.2))
@@ -103,11 +135,15 @@ def laws(dice):
         "cylinder": {"timeconst": dice.log(0.02, 1), "area": 0.8, "bias": dice.vector(0.05)},
         "muscle": muscle | dice.some(0.4, tausmooth=0.3, fpmax=1.1, vmax=2),
         "general": general(dice),
+        "pid": pid(dice),
+        "dcmotor": dcmotor(dice),
     }
 
 
 def actuator(bodies):
     dice = bodies.dice
+    if dice.chance(0.05):
+        return orientation(bodies)
     chosen = {"name": bodies.name("actuator")} | dice.some(0.2, group=1)
     chosen |= dice.some(0.4, ctrlrange=dice.interval(1))
     if dice.chance(0.06):
@@ -120,6 +156,10 @@ def actuator(bodies):
     if "site" in chosen:
         del choices["muscle"]
     kind, law = dice.choice(list(choices.items()))
+    if kind == "dcmotor":
+        chosen.pop("forcerange", None)
+    if "input" in law:
+        chosen.pop("ctrlrange", None)
     return element(kind, chosen | law | delay(dice))
 
 

@@ -35,7 +35,9 @@ def contact(bodies):
     """Only reductions that do not depend on the order of contacts, which is each engine's own."""
     dice = bodies.dice
     kind = dice.choice(["geom", "body", "subtree"])
-    chosen = dice.some(0.7, **{kind + "1": dice.choice(bodies.names["geom" if kind == "geom" else "body"])})
+    chosen = dice.some(
+        0.7, **{kind + "1": dice.choice(bodies.names["geom" if kind == "geom" else "body"])}
+    )
     chosen["reduce"] = dice.choice(["mindist", "netforce"])
     data = [name for name in ["force", "torque", "dist", "pos", "normal"] if dice.chance(0.5)]
     return chosen | {"data": ["found", *data]}
