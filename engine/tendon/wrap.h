@@ -5,7 +5,8 @@
 
 #include "linalg/vector.h"
 
-#define TS_RING_ITERATIONS 24  // enough for bisection alone to reach float32's resolution
+#define TS_RING_ITERATIONS 24    // enough for bisection alone to reach float32's resolution
+#define TS_RING_GRAZE 8.944e-4f  // rad
 
 typedef struct {
   bool touches;
@@ -79,10 +80,18 @@ TS_FN ts_circle_wrap ts_wrap_around(ts_vec2 a, ts_vec2 b, float radius, ts_vec2 
 // Through the circle as through a ring, which the line from a to b misses. The tendon bends where
 // it makes equal angles with the radius. Newton's method finds that radius by where it meets the
 // line, within a shrinking bracket.
-TS_FN ts_circle_wrap ts_wrap_through(ts_vec2 a, ts_vec2 b, float radius) {
+//
+// When the line all but grazes the circle, so that the tangents from a and b touch it within
+// TS_RING_GRAZE of each other, MuJoCo aims at the middle of the line instead. So do we.
+TS_FN ts_circle_wrap ts_wrap_through(ts_vec2 a, ts_vec2 b, float radius, ts_vec2 reach) {
   float over_a = ts_flat_norm(a) - radius, over_b = ts_flat_norm(b) - radius;
   float low = 0.0f, high = 1.0f, t = over_a / ts_max(over_a + over_b, TS_MINVAL);
   float area = ts_flat_cross(a, b), change = 1.0f;
+  ts_circle_wrap outer = ts_tangents(a, b, radius, reach, area >= 0.0f ? 1.0f : -1.0f);
+  if (ts_flat_norm(ts_flat_sub(outer.on, outer.off)) < TS_RING_GRAZE * radius) {
+    t = 0.5f;
+    change = 0.0f;
+  }
   ts_vec2 bend;
   TS_ROLLED
   for (int i = 0;; i++) {
@@ -132,7 +141,7 @@ TS_FN ts_wrap ts_wrap_geom(bool sphere, float radius, ts_vec3 from, ts_vec3 to, 
   bool cuts = ts_flat_dot(a, b) < fmaf(-reach.x, reach.y, square);  // the straight line does
   bool ring = sided && ts_dot(side, side) < square;
   if (ring ? cuts : !cuts && !sided) return wrap;
-  ts_circle_wrap flat = ring ? ts_wrap_through(a, b, radius)
+  ts_circle_wrap flat = ring ? ts_wrap_through(a, b, radius, reach)
                              : ts_wrap_around(a, b, radius, reach, cuts, sided,
                                               ts_flat(ts_dot(side, x), ts_dot(side, y)));
   if (!flat.touches) return wrap;

@@ -93,6 +93,21 @@ START_TEST(ties_are_broken_as_in_mujoco) {
 }
 END_TEST
 
+// The line between the sites comes to touch the ring, through the narrow band where MuJoCo gives up
+// its search.
+START_TEST(a_grazed_ring_bends_the_tendon_as_in_mujoco) {
+  rig r = make_rig(2 + _i);
+  for (int i = 0; i < 10; i++) {
+    double apart = acos(1 / 1.5) + acos(1 / 4.0) - 2e-4 * (i + 1);
+    r.d->qpos[0] = 1.5 * RADIUS;
+    r.d->qpos[3] = 4 * RADIUS * cos(apart);
+    r.d->qpos[4] = 4 * RADIUS * sin(apart);
+    ck_assert_msg(agrees(r), "pose %d differs", i);
+  }
+  free_rig(r);
+}
+END_TEST
+
 START_TEST(each_world_switches_its_own_equalities) {
   ts_model *model = model_from_xml(
       "<mujoco><worldbody><body name='b'><freejoint/><geom size='.1'/></body></worldbody>"
@@ -125,6 +140,7 @@ int main(void) {
   TCase *tests = tcase_create("tendons");
   tcase_add_loop_test(tests, wrapping_agrees_with_mujoco_at_random_poses, 0, 4);
   tcase_add_loop_test(tests, ties_are_broken_as_in_mujoco, 0, 4);
+  tcase_add_loop_test(tests, a_grazed_ring_bends_the_tendon_as_in_mujoco, 0, 2);
   tcase_add_test(tests, each_world_switches_its_own_equalities);
   tcase_add_test(tests, a_balanced_wheel_can_be_pinned);
   return run_tests(tests);
