@@ -38,8 +38,9 @@ static void list_terms(const ts_builder *b, int *next, ts_damping_term *terms) {
   const ts_tables *m = b->m;
   for (int row = 0; row < m->nout + m->ntendon; row++) {
     if (!row_damps(b, row)) continue;
-    for (int i = m->moment_adr[row]; i < m->moment_adr[row + 1]; i++) {
-      for (int j = m->moment_adr[row]; j <= i; j++) {
+    const int *adr = m->moment_adr + m->moment_row[row];
+    for (int i = adr[0]; i < adr[1]; i++) {
+      for (int j = adr[0]; j <= i; j++) {
         int entry = damped_address(b, m->moment_dof[i], m->moment_dof[j]);
         if (entry < 0) continue;
         if (terms) terms[next[entry]] = (ts_damping_term){row, i, j};

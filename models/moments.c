@@ -54,6 +54,7 @@ static void mark_actuator(ts_builder *b, int u, bool *touched) {
 
 // Counts the row's dofs, and lists them if `dofs` is not NULL.
 static int list_row(ts_builder *b, int row, bool *touched, int *dofs) {
+  if (b->m->moment_row[row] != row) return 0;
   memset(touched, 0, (size_t)b->m->nv);
   if (row < b->m->nout) {
     mark_actuator(b, b->m->output_actuator[row], touched);
@@ -68,19 +69,37 @@ static int list_row(ts_builder *b, int row, bool *touched, int *dofs) {
   return count;
 }
 
-static void build_transpose(ts_builder *b) {
-  const ts_tables *m = b->m;
-  int *adr = TS_NEW_TABLE(b, dof_moment_adr, 2 * m->nv + 1);
-  int *filled = ts_scratch(b, 2 * (size_t)m->nv, sizeof *filled);
-  ts_moment_entry *entries = TS_NEW_TABLE(b, dof_moment, m->nmoment);
-  for (int e = 0; e < m->nmoment; e++)
-    adr[2 * m->moment_dof[e] + (e >= m->moment_adr[m->nout]) + 1]++;
-  for (int list = 0; list < 2 * m->nv; list++) adr[list + 1] += adr[list];
+// Advances next[list] for each entry of the transpose, storing the entries if there is a place.
+static void list_transpose(const ts_tables *m, int *next, ts_moment_entry *entries) {
   for (int row = 0; row < m->nout + m->ntendon; row++) {
-    for (int e = m->moment_adr[row]; e < m->moment_adr[row + 1]; e++) {
-      int list = 2 * m->moment_dof[e] + (row >= m->nout);
-      entries[adr[list] + filled[list]++] = (ts_moment_entry){row, e};
+    const int *adr = m->moment_adr + m->moment_row[row];
+    for (int e = adr[0]; e < adr[1]; e++) {
+      int place = next[2 * m->moment_dof[e] + (row >= m->nout)]++;
+      if (entries) entries[place] = (ts_moment_entry){row, e};
     }
+  }
+}
+
+static void build_transpose(ts_builder *b) {
+  int lists = 2 * b->m->nv, *adr = TS_NEW_TABLE(b, dof_moment_adr, lists + 1);
+  int *next = ts_scratch(b, (size_t)lists, sizeof *next);
+  list_transpose(b->m, next, NULL);
+  for (int list = 0; list < lists; list++) {
+    adr[list + 1] = adr[list] + next[list];
+    next[list] = adr[list];
+  }
+  list_transpose(b->m, next, TS_NEW_TABLE(b, dof_moment, adr[lists]));
+}
+
+// An actuator with a gear of 1 on a tendon, such as a muscle, needs no copy of the tendon's row.
+static void share_rows(ts_builder *b) {
+  const ts_tables *m = b->m;
+  int *holder = TS_NEW_TABLE(b, moment_row, m->nout + m->ntendon);
+  for (int row = 0; row < m->nout + m->ntendon; row++) holder[row] = row;
+  for (ptrdiff_t u = 0; u < m->nactuator; u++) {
+    ptrdiff_t row = m->actuator_outadr[u];
+    if (m->actuator_trntype[u] != TS_TRN_TENDON || m->actuator_gear[6 * row] != 1.0f) continue;
+    holder[row] = m->nout + m->actuator_trnid[2 * u];
   }
 }
 
@@ -88,6 +107,7 @@ void ts_build_moments(ts_builder *b) {
   ts_tables *m = b->m;
   int rows = m->nout + m->ntendon, *adr = TS_NEW_TABLE(b, moment_adr, rows + 1);
   bool *touched = ts_scratch(b, (size_t)m->nv, sizeof *touched);
+  share_rows(b);
   for (int row = 0; row < rows; row++) adr[row + 1] = adr[row] + list_row(b, row, touched, NULL);
   m->nmoment = adr[rows];
   int *dofs = TS_NEW_TABLE(b, moment_dof, m->nmoment);

@@ -209,6 +209,7 @@
   X(int,      tendon_output) /* the outputs that act on limited tendons, by tendon */ \
   X(int,      adhesion_actuator) /* [nadhesion] */ \
   X(int,      moment_adr)    /* [nout + ntendon + 1]: actuators' rows, then tendons' */ \
+  X(int,      moment_row)    /* the row that holds each one's entries: its own, or its tendon's */ \
   X(int,      moment_dof)    /* [nmoment], rising within a row */ \
   X(int,      dof_moment_adr) /* [2 nv + 1] into dof_moment: each dof's actuators, then tendons */ \
   X(ts_moment_entry, dof_moment) \

@@ -91,8 +91,9 @@ TS_FN float ts_site_transmission(const ts_world *w, int u, int row, float *momen
 TS_FN float ts_tendon_transmission(const ts_world *w, int row, int tendon, float *moment) {
   const int *adr = w->m->moment_adr + w->m->nout + tendon;
   float gear = w->m->actuator_gear[6 * (ptrdiff_t)row];
+  int end = w->m->moment_row[row] == row ? adr[1] : 0;  // it may share the tendon's row
   TS_ROLLED
-  for (int e = adr[0], end = adr[1]; e < end; e++) *moment++ = gear * TS_LOCAL(w, moment)[e];
+  for (int e = adr[0]; e < end; e++) *moment++ = gear * TS_LOCAL(w, moment)[e];
   return gear * TS_FIELD(w, ten_length)[tendon];
 }
 
@@ -118,6 +119,7 @@ TS_FN float ts_transmission(const ts_world *w, int row) {
 // The rate of an actuator's or a tendon's length.
 TS_FN float ts_moment_velocity(const ts_world *w, int row) {
   const ts_tables *m = w->m;
+  if (ts_has(m, TS_FEATURE_MECHANISMS)) row = m->moment_row[row];
   float sum = 0.0f;
   TS_ROLLED
   for (int e = m->moment_adr[row], end = m->moment_adr[row + 1]; e < end; e++) {
