@@ -47,6 +47,12 @@ TS_FN bool ts_has(const ts_tables *m, int feature) {
 
 TS_FN int ts_ntile(const ts_tables *m) { return TS_FEATURES & TS_FEATURE_TILES ? m->ntile : 1; }
 
+// A GPU kernel for several tiles treats one like any other number, which spares it a test at every
+// use.
+TS_FN bool ts_is_one_tile(const ts_tables *m) {
+  return TS_WARP_WIDTH == 32 ? !(TS_FEATURES & TS_FEATURE_TILES) : m->ntile == 1;
+}
+
 TS_FN void ts_flag(const ts_world *w, int flag) {
   TS_ONE { *TS_FIELD(w, status) |= flag; }
 }

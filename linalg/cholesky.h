@@ -14,15 +14,15 @@
 #define TS_DOWNDATE_FLOOR 1e-3f
 
 // Takes the later tile rows' share out of tile k of x.
-TS_FN void ts_gather_from_later(const ts_tiled *a, int k, float *x) {
-  ts_span own = ts_tiled_span(a, k);
+TS_FN void ts_gather_from_later(const ts_tiled *a, int k, ts_band own, float *x) {
   TS_ROLLED
-  for (int s = k + 1; s < a->ntile; s++) {
+  for (int s = k + 1; s <= own.latest; s++) {
     if (ts_tiled_address(a, s, k) < 0) continue;
     ts_span later = ts_tiled_span(a, s);
     const float *panel = ts_tiled_tile(a, s, k);
     TS_WARP_FOR (c, own.size) {
       float sum = x[own.first + c];
+      TS_BY_FOURS
       for (int j = 0; j < later.size; j++) {
         sum = fmaf(-panel[j * ts_pad4(own.size) + c], x[later.first + j], sum);
       }
@@ -34,31 +34,26 @@ TS_FN void ts_gather_from_later(const ts_tiled *a, int k, float *x) {
 // x = inverse(L') x
 TS_FN void ts_cholesky_eliminate(const ts_tiled *a, float *x) {
   TS_ROLLED
-  for (int level = 0; level < ts_tiled_levels(a); level++) {
-    int turn = 0;
-    TS_ROLLED
-    for (int k = 0; k < a->ntile; k++) {
-      if (ts_tiled_level(a, k) != level) continue;
-      TS_WARP_JOB (turn) {
-        ts_span own = ts_tiled_span(a, k);
-        ts_gather_from_later(a, k, x);
-        ts_tile_eliminate(ts_tiled_tile(a, k, k), own.size, x + own.first);
-      }
+  for (int level = 0, levels = ts_tiled_levels(a); level < levels; level++) {
+    TS_WARP_EACH (k, a->ntile) {
+      ts_band own = ts_tiled_band(a, k);
+      if (own.level != level) continue;
+      ts_gather_from_later(a, k, own, x);
+      ts_tile_eliminate(a->data + own.adr, own.size, x + own.first);
     }
-    ts_barrier();
   }
 }
 
-TS_FN void ts_substitute_row(const ts_tiled *a, int k, float *x) {
-  ts_span own = ts_tiled_span(a, k);
-  const float *tile = ts_tiled_tile(a, k, k);
+TS_FN void ts_substitute_row(const ts_tiled *a, int k, ts_band own, float *x) {
+  const float *tile = a->data + own.adr;
   TS_WARP_FOR (i, own.size) {
     float sum = x[own.first + i] * tile[ts_tile_row(i) + i];
     TS_ROLLED
-    for (int j = 0; j < k; j++) {
+    for (int j = own.earliest; j < k; j++) {
       if (ts_tiled_address(a, k, j) < 0) continue;
       ts_span earlier = ts_tiled_span(a, j);
       const float *row = ts_tiled_tile(a, k, j) + (ptrdiff_t)i * ts_pad4(earlier.size);
+      TS_BY_FOURS
       for (int c = 0; c < earlier.size; c++) sum = fmaf(-row[c], x[earlier.first + c], sum);
     }
     x[own.first + i] = sum;
@@ -70,70 +65,63 @@ TS_FN void ts_substitute_row(const ts_tiled *a, int k, float *x) {
 TS_FN void ts_cholesky_substitute(const ts_tiled *a, float *x) {
   TS_ROLLED
   for (int level = ts_tiled_levels(a) - 1; level >= 0; level--) {
-    int turn = 0;
-    TS_ROLLED
-    for (int k = 0; k < a->ntile; k++) {
-      if (ts_tiled_level(a, k) != level) continue;
-      TS_WARP_JOB (turn) ts_substitute_row(a, k, x);
+    TS_WARP_EACH (k, a->ntile) {
+      ts_band own = ts_tiled_band(a, k);
+      if (own.level == level) ts_substitute_row(a, k, own, x);
     }
-    ts_barrier();
   }
 }
 
 // Takes the later tile rows' share out of tile (k, j).
-TS_FN void ts_reduce_tile(const ts_tiled *a, int k, int j) {
+TS_FN void ts_reduce_tile(const ts_tiled *a, int k, ts_band own, int j) {
   TS_ROLLED
-  for (int s = k + 1; s < a->ntile; s++) {
+  for (int s = k + 1; s <= own.latest; s++) {
     if (ts_tiled_address(a, s, k) < 0 || ts_tiled_address(a, s, j) < 0) continue;
-    ts_tile_subtract(ts_tiled_tile(a, s, s), ts_tiled_span(a, s).size, ts_tiled_tile(a, s, k),
-                     ts_tiled_span(a, k).size, ts_tiled_tile(a, s, j), ts_tiled_span(a, j).size,
-                     ts_tiled_tile(a, k, j));
+    ts_band later = ts_tiled_band(a, s);
+    ts_tile_subtract(a->data + later.adr, later.size, ts_tiled_tile(a, s, k), own.size,
+                     ts_tiled_tile(a, s, j), ts_tiled_span(a, j).size, ts_tiled_tile(a, k, j));
   }
 }
 
-TS_FN void ts_factor_diagonal(const ts_tiled *a, int k, float *x, float *floor) {
-  ts_span own = ts_tiled_span(a, k);
-  float *tile = ts_tiled_tile(a, k, k);
+TS_FN void ts_factor_diagonal(const ts_tiled *a, int k, ts_band own, float *x, float *floor) {
+  float *tile = a->data + own.adr;
   TS_WARP_FOR (i, own.size) {
     floor[own.first + i] = ts_max(TS_PIVOT_FLOOR * tile[ts_tile_row(i) + i], TS_MIN_PIVOT);
   }
-  ts_reduce_tile(a, k, k);
-  ts_gather_from_later(a, k, x);
+  ts_reduce_tile(a, k, own, k);
+  ts_gather_from_later(a, k, own, x);
   ts_tile_factor(tile, own.size, floor + own.first, x + own.first);
+}
+
+// Finishes the panels of one level's rows, whose diagonal tiles are factored.
+TS_FN void ts_factor_panels(const ts_tiled *a, int level) {
+  int turn = 0;
+  TS_ROLLED
+  for (int k = 1; k < a->ntile; k++) {
+    ts_band own = ts_tiled_band(a, k);
+    if (own.level != level) continue;
+    TS_ROLLED
+    for (int j = own.earliest; j < k; j++) {
+      if (ts_tiled_address(a, k, j) < 0) continue;
+      TS_WARP_JOB (turn) {
+        ts_reduce_tile(a, k, own, j);
+        ts_tile_panel(a->data + own.adr, own.size, ts_tiled_tile(a, k, j),
+                      ts_tiled_span(a, j).size);
+      }
+    }
+  }
+  ts_barrier();
 }
 
 // Replaces A with its factor and, in the same pass, x with inverse(L') x. `scratch` has n floats.
 TS_FN void ts_cholesky_factor(const ts_tiled *a, float *x, float *scratch) {
   TS_ROLLED
-  for (int level = 0; level < ts_tiled_levels(a); level++) {
-    int turn = 0, panels = 0;
-    TS_ROLLED
-    for (int k = 0; k < a->ntile; k++) {
-      if (ts_tiled_level(a, k) != level) continue;
-      TS_WARP_JOB (turn) ts_factor_diagonal(a, k, x, scratch);
-      TS_ROLLED
-      for (int j = 0; j < k; j++) {
-        if (ts_tiled_address(a, k, j) < 0) continue;
-        panels++;
-        if (level == 0) continue;
-        TS_WARP_JOB (turn) ts_reduce_tile(a, k, j);
-      }
+  for (int level = 0, levels = ts_tiled_levels(a); level < levels; level++) {
+    if (level > 0) ts_factor_panels(a, level - 1);  // the last level has none
+    TS_WARP_EACH (k, a->ntile) {
+      ts_band own = ts_tiled_band(a, k);
+      if (own.level == level) ts_factor_diagonal(a, k, own, x, scratch);
     }
-    ts_barrier();
-    if (panels == 0) continue;
-    TS_ROLLED
-    for (int k = 1; k < a->ntile; k++) {
-      if (ts_tiled_level(a, k) != level) continue;
-      TS_ROLLED
-      for (int j = 0; j < k; j++) {
-        if (ts_tiled_address(a, k, j) < 0) continue;
-        TS_WARP_JOB (turn) {
-          ts_tile_panel(ts_tiled_tile(a, k, k), ts_tiled_span(a, k).size, ts_tiled_tile(a, k, j),
-                        ts_tiled_span(a, j).size);
-        }
-      }
-    }
-    ts_barrier();
   }
 }
 
@@ -151,16 +139,16 @@ TS_FN void ts_cholesky_solve(const ts_tiled *a, float *x) {
 
 TS_FN void ts_bend_column(const ts_tiled *a, int j, const float *p, const float *beta,
                           float *carry) {
-  ts_span own = ts_tiled_span(a, j);
-  ts_tile_bend(ts_tiled_tile(a, j, j), own.size, p + own.first, beta + own.first,
-               carry + own.first);
+  ts_band own = ts_tiled_band(a, j);
+  ts_tile_bend(a->data + own.adr, own.size, p + own.first, beta + own.first, carry + own.first);
   TS_ROLLED
-  for (int k = j + 1; k < a->ntile; k++) {
+  for (int k = j + 1; k <= own.latest; k++) {
     if (ts_tiled_address(a, k, j) < 0) continue;
     ts_span later = ts_tiled_span(a, k);
     float *panel = ts_tiled_tile(a, k, j);
     TS_WARP_FOR (c, own.size) {
       float w = carry[own.first + c];
+      TS_BY_FOURS
       for (int i = 0; i < later.size; i++) {
         float *entry = panel + (ptrdiff_t)i * ts_pad4(own.size) + c, l = *entry;
         *entry = fmaf(beta[later.first + i], w, l);
@@ -182,18 +170,13 @@ TS_FN bool ts_cholesky_update(const ts_tiled *a, float *v, float scale, float *s
     TS_WARP_ONE { *ratio = 1.0f; }
     TS_ROLLED
     for (int k = a->ntile - 1; k >= 0; k--) {
-      ts_span own = ts_tiled_span(a, k);
-      ts_tile_repivot(ts_tiled_tile(a, k, k), own.size, v + own.first, scale, ratio,
-                      beta + own.first);
+      ts_band own = ts_tiled_band(a, k);
+      ts_tile_repivot(a->data + own.adr, own.size, v + own.first, scale, ratio, beta + own.first);
     }
   }
   ts_barrier();
-  bool sound = *ratio > TS_DOWNDATE_FLOOR;
-  TS_ROLLED
-  for (int j = 0; sound && j < a->ntile; j++) {
-    TS_WARP_JOB (turn) ts_bend_column(a, j, v, beta, carry);
-  }
-  ts_barrier();
+  bool sound = ts_agreed(*ratio > TS_DOWNDATE_FLOOR);
+  TS_WARP_EACH (j, sound ? a->ntile : 0) ts_bend_column(a, j, v, beta, carry);
   return sound;
 }
 

@@ -15,6 +15,7 @@
 //                      body writes no memory, and no barrier follows
 //   TS_WARP_JOB(turn)  one warp runs the body; successive jobs go to successive warps. `turn` is an
 //                      int that starts at 0. Call ts_barrier() once the jobs are handed out
+//   TS_WARP_EACH(i, n) a job for each i, then a team barrier
 //
 // Inside a job, code is uniform over that warp alone, and uses TS_WARP_FOR, TS_WARP_BITS,
 // TS_WARP_ONE, TS_WARP_SCAN with ts_warp_claim, ts_warp_barrier and TS_REDUCE.
@@ -60,6 +61,8 @@
 #define TS_ONE TS_BETWEEN(ts_barrier(), ts_barrier()) if (ts_lane() == 0)
 #define TS_REDUCE(i, n) TS_STRIDE(i, ts_reduce_first(), TS_REDUCE_STEP, i < (n))
 
+#define TS_WARP_EACH(i, n) \
+  TS_BETWEEN((void)0, ts_barrier()) TS_STRIDE(i, ts_agreed_warp(), ts_warps(), i < (n))
 #define TS_WARP_JOB(turn) if (ts_warp_takes(&(turn)))
 #define TS_WARP_FOR(i, n)                \
   TS_BETWEEN((void)0, ts_warp_barrier()) \

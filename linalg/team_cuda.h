@@ -6,6 +6,7 @@
 #define TS_COLD_FN static __device__ __noinline__ __attribute__((unused))  // one copy of the code
 #define TS_UNROLL _Pragma("unroll")
 #define TS_ROLLED _Pragma("unroll 1")
+#define TS_BY_FOURS _Pragma("unroll 4")
 #define TS_WARP_WIDTH 32
 #define TS_REDUCE_STEP 32
 #define TS_ALL_LANES 0xffffffffU
@@ -35,6 +36,10 @@ TS_FN void ts_barrier(void) {
   } else {
     __syncthreads();
   }
+}
+
+TS_FN int ts_agreed_warp(void) {
+  return TS_ONE_WARP ? 0 : __reduce_max_sync(TS_ALL_LANES, ts_warp());
 }
 
 TS_FN bool ts_agreed(bool condition) { return __any_sync(TS_ALL_LANES, condition); }

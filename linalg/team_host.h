@@ -6,6 +6,8 @@
 #define TS_COLD_FN static inline
 #define TS_UNROLL
 #define TS_ROLLED
+#define TS_BY_FOURS
+#define ts_agreed_warp ts_warp
 #define TS_REDUCE_STEP 1
 
 TS_FN bool ts_agreed(bool condition) { return condition; }

@@ -142,13 +142,17 @@ TS_TILE_KERNEL void ts_panel_kernel(Ref ref, int n, int panel_offset, int column
   bool mine = ts_warp_lane() < columns;
   float *column = ref.get() + panel_offset + ts_warp_lane(), a[TS_TILE] = {0.0f};
   int stride = ts_pad4(columns);
-  TS_UNROLL for (int group = 0; group < TS_TILE; group += 4) {
+  TS_UNROLL
+  for (int group = 0; group < TS_TILE; group += 4) {
     if (group >= n) break;
-    TS_UNROLL for (int j = group; j < group + 4; j++) a[j] = mine && j < n ? column[j * stride] : 0.0f;
+    TS_UNROLL
+    for (int j = group; j < group + 4; j++) a[j] = mine && j < n ? column[j * stride] : 0.0f;
   }
-  TS_UNROLL for (int group = TS_TILE - 4; group >= 0; group -= 4) {
+  TS_UNROLL
+  for (int group = TS_TILE - 4; group >= 0; group -= 4) {
     if (group >= n) continue;
-    TS_UNROLL for (int j = group + 3; j >= group; j--) {
+    TS_UNROLL
+    for (int j = group + 3; j >= group; j--) {
       if (j > group && j >= n) continue;
       float l = a[j] * tile[ts_tile_row(j) + j];
       if (mine) column[j * stride] = l;

@@ -139,23 +139,14 @@ TS_FN void ts_add_unit_rows(const ts_problem *p, int k) {
 
 TS_FN void ts_hessian_assemble(const ts_problem *p) {
   ts_inertia_to_tiles(&p->inertia, &p->H);
-  int turn = 0;
-  TS_ROLLED
-  for (int k = 0; k < p->H.ntile; k++) {
-    TS_WARP_JOB (turn) {
-      ts_add_unit_rows(p, k);
-      ts_add_quads_to_diagonal(p, k);
-    }
-  }
-  TS_ROLLED
-  for (int k = 1; k < p->H.ntile; k++) {
+  TS_WARP_EACH (k, p->H.ntile) {
+    ts_add_unit_rows(p, k);
+    ts_add_quads_to_diagonal(p, k);
     TS_ROLLED
-    for (int j = 0; j < k; j++) {
-      if (ts_tiled_address(&p->H, k, j) < 0) continue;
-      TS_WARP_JOB (turn) ts_add_quads(p, k, j);
+    for (int j = ts_tiled_band(&p->H, k).earliest; j < k; j++) {
+      if (ts_tiled_address(&p->H, k, j) >= 0) ts_add_quads(p, k, j);
     }
   }
-  ts_barrier();
 }
 
 // Updates the factor by rank 1 for each changed row, in row order. Returns false, having spoilt the

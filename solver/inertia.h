@@ -19,6 +19,7 @@ typedef struct {
 TS_FN float ts_inertia_row_dot(const ts_inertia *inertia, int i, const float *x) {
   const uint32_t *entry = inertia->across + i;
   float sum = 0.0f;
+  TS_BY_FOURS
   for (int left = inertia->across_num[i]; left > 0; left--, entry += inertia->nv) {
     sum = fmaf(inertia->M[*entry >> TS_COLUMN_BITS], x[*entry & ((1U << TS_COLUMN_BITS) - 1)], sum);
   }

@@ -31,51 +31,41 @@ TS_FN void ts_jacobian_apply(const ts_problem *p, const float *x, float *out) {
 
 // gradient = smooth_gradient - J' force, taking the unit rows and then the quads in order.
 TS_FN void ts_gather_gradient(const ts_problem *p) {
-  int turn = 0;
-  TS_ROLLED
-  for (int k = 0; k < p->H.ntile; k++) {
+  TS_WARP_EACH (k, p->H.ntile) {
     ts_span span = ts_tiled_span(&p->H, k);
-    TS_WARP_JOB (turn) {
-      TS_WARP_FOR (bit, span.size) {
-        int i = span.first + bit;
-        float sum = 0.0f;
-        TS_ROLLED
-        for (int r = p->unit_adr[i]; r < p->unit_adr[i + 1]; r++) {
-          sum += p->force[4 * p->nquad + r];
+    TS_WARP_FOR (bit, span.size) {
+      int i = span.first + bit;
+      float sum = 0.0f;
+      TS_ROLLED
+      for (int r = p->unit_adr[i]; r < p->unit_adr[i + 1]; r++) sum += p->force[4 * p->nquad + r];
+      TS_ROLLED
+      for (int q = 0; q < p->nquad; q++) {
+        ts_reach reach = p->reach[q * p->H.ntile + k];
+        if (reach.mask >> bit & 1) {
+          sum = ts_add_dot4(sum, p->J[ts_reach_column(reach, bit)], ((ts_vec4 *)p->force)[q]);
         }
-        for (int q = 0; q < p->nquad; q++) {
-          ts_reach reach = p->reach[q * p->H.ntile + k];
-          if (reach.mask >> bit & 1) {
-            sum = ts_add_dot4(sum, p->J[ts_reach_column(reach, bit)], ((ts_vec4 *)p->force)[q]);
-          }
-        }
-        p->gradient[i] = p->smooth_gradient[i] - sum;
       }
+      p->gradient[i] = p->smooth_gradient[i] - sum;
     }
   }
-  ts_barrier();
 }
 
 // v = row r of J, in full.
 TS_FN void ts_jacobian_row(const ts_problem *p, int r, float *v) {
-  int turn = 0, unit = r - 4 * p->nquad;
-  TS_ROLLED
-  for (int k = 0; k < p->H.ntile; k++) {
+  int unit = r - 4 * p->nquad;
+  TS_WARP_EACH (k, p->H.ntile) {
     ts_span span = ts_tiled_span(&p->H, k);
-    TS_WARP_JOB (turn) {
-      TS_WARP_FOR (bit, span.size) {
-        int i = span.first + bit;
-        if (unit >= 0) {
-          v[i] = p->unit_adr[i] <= unit && unit < p->unit_adr[i + 1] ? 1.0f : 0.0f;
-          continue;
-        }
-        ts_reach reach = p->reach[(r >> 2) * p->H.ntile + k];
-        const float *column = (const float *)(p->J + ts_reach_column(reach, bit));
-        v[i] = reach.mask >> bit & 1 ? column[r & 3] : 0.0f;
+    TS_WARP_FOR (bit, span.size) {
+      int i = span.first + bit;
+      if (unit >= 0) {
+        v[i] = p->unit_adr[i] <= unit && unit < p->unit_adr[i + 1] ? 1.0f : 0.0f;
+        continue;
       }
+      ts_reach reach = p->reach[(r >> 2) * p->H.ntile + k];
+      const float *column = (const float *)(p->J + ts_reach_column(reach, bit));
+      v[i] = reach.mask >> bit & 1 ? column[r & 3] : 0.0f;
     }
   }
-  ts_barrier();
 }
 
 #endif

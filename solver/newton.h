@@ -84,7 +84,7 @@ TS_FN ts_effort ts_solve_newton(const ts_problem *p) {
 
   // M's factor is H's with no row active, unless H has more tiles.
   bool coupled =
-      p->H.ntile > 1 && ts_tiled_words(&p->H) > p->inertia_pattern[ts_pattern_size(p->H.ntile) - 1];
+      !p->H.whole && ts_tiled_words(&p->H) > p->inertia_pattern[ts_pattern_size(p->H.ntile) - 1];
   float descent = INFINITY, first_descent = 0.0f;  // -gradient' search: twice the predicted gain
   for (;;) {
     int changes = ts_advance(p, alpha);

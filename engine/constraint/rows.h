@@ -44,7 +44,7 @@ TS_FN ts_census ts_count_rows(const ts_world *w, int ncon) {
 TS_FN ts_problem ts_problem_for(const ts_world *w, ts_census census) {
   const ts_tables *m = w->m;
   ts_inertia inertia = {m->nv, m->nM, TS_LOCAL(w, M), m->M_tile_adr, m->M_across_num, m->M_across};
-  ts_tiled H = {m->nv, ts_ntile(m), m->tile_span, NULL, NULL};
+  ts_tiled H = {m->nv, ts_ntile(m), m->tile_span, NULL, NULL, ts_is_one_tile(m)};
   ts_problem p;
   p.inertia = inertia;
   p.H = H;
@@ -70,8 +70,10 @@ TS_FN bool ts_place_problem(const ts_world *w, ts_problem *p, int ncon, float *m
   int ntile = ts_ntile(m), used = ts_vector_words(m->nv) + ts_row_words(p->nrow);
   ts_problem_place(p, memory);
   p->reach = (ts_reach *)(memory + used);
-  int *owner = (int *)memory + (used + 2 * ntile * p->nquad), *pattern = owner + p->nquad;
-  used = ts_pad4(used + (2 * ntile + 1) * p->nquad + (ntile > 1 ? ts_pattern_size(ntile) : 0));
+  int *owner = (int *)memory + (used + 2 * ntile * p->nquad);
+  used = ts_pad4(used + (2 * ntile + 1) * p->nquad);
+  int *pattern = (int *)memory + used;
+  used += p->H.whole ? 0 : ts_pattern_size(ntile);
   if (used > words) return false;
 
   ts_layout layout = {0, 0};
@@ -85,7 +87,7 @@ TS_FN bool ts_place_problem(const ts_world *w, ts_problem *p, int ncon, float *m
   int source_quads = layout.quads;
   ts_lay_out_contacts(w, p, &layout, ncon, owner);
   p->H.pattern = pattern;
-  if (ntile > 1) ts_hessian_pattern(p, pattern);
+  if (!p->H.whole) ts_hessian_pattern(p, pattern);
   p->J = (ts_vec4 *)(memory + used);
   used += 4 * layout.columns;
   p->H.data = memory + used;

@@ -74,6 +74,7 @@ TS_FN void ts_loads(const ts_world *w) {
   TS_FOR (item, 4 * (m->nbody - 1)) {
     int i = item + 4, end = 4 * m->body_end[i >> 2];
     ts_vec4 sum = own[i];
+    TS_BY_FOURS
     for (int other = i + 4; other < end; other += 4) {
       ts_vec4 x = own[other];
       sum = ts_v4(sum.x + x.x, sum.y + x.y, sum.z + x.z, sum.w + x.w);

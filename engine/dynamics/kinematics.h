@@ -117,6 +117,7 @@ TS_FN void ts_centres_of_mass(const ts_world *w) {
   TS_FOR (body, w->m->nbody) {
     ts_vec3 centre = ts_xyz(point[body]), moment = ts_zero3();
     float mass = point[body].w;
+    TS_BY_FOURS
     for (int other = body + 1, end = w->m->body_end[body]; other < end; other++) {
       ts_vec4 p = point[other];
       moment = ts_add_scaled(moment, ts_sub(ts_xyz(p), centre), p.w);

@@ -28,7 +28,7 @@ static const layout layouts[] = {
 
 typedef struct {
   ts_span span[MAX_TILES];
-  int pattern[MAX_TILES * MAX_TILES + MAX_TILES + 2];
+  _Alignas(16) int pattern[MAX_TILES * MAX_TILES + 4 * MAX_TILES + 4];
   int tile_of[MAX_N];
   double dense[MAX_N][MAX_N];
   _Alignas(16) float data[MAX_N * MAX_N];
@@ -87,7 +87,7 @@ static void draw_matrix(matrix *a, const layout *shape, uint64_t seed) {
     }
   }
   ts_pattern_complete(a->pattern, a->span, ntile, 0);
-  a->tiled = (ts_tiled){n, ntile, a->span, a->pattern, a->data};
+  a->tiled = (ts_tiled){n, ntile, a->span, a->pattern, a->data, false};
   for (int i = 0; i < n; i++) {
     float v[MAX_N];
     a->dense[i][i] += 1;
@@ -199,7 +199,7 @@ END_TEST
 START_TEST(a_swamped_pivot_is_floored_by_its_diagonal) {
   _Alignas(16) float tile[16] = {1e12f, 0, 0, 0, 1e12f, 1e12f};
   float x[2] = {1.0f, -1.0f}, scratch[2];
-  ts_cholesky_factor_solve(&(ts_tiled){2, 1, NULL, NULL, tile}, x, scratch);
+  ts_cholesky_factor_solve(&(ts_tiled){2, 1, NULL, NULL, tile, true}, x, scratch);
   ck_assert(fabsf(tile[0] * TS_PIVOT_FLOOR * 1e12f - 1.0f) < 1e-6f);
   ck_assert(x[0] > 0 && x[0] < 1 && x[1] < 0);
 }
