@@ -55,6 +55,7 @@ typedef struct TS_ALIGNED(8) {
   X(float,    qfrc_constraint,   m->nv,          1) \
   X(float,    qacc,              m->nv,          1) \
   X(float,    sensordata,        m->nsensordata, 1) \
+  X(float,    energy,            2,              1) /* J: potential, kinetic; with the flag energy */ \
   X(int32_t,  ncon,              1,              1) \
   X(int32_t,  nefc,              1,              1) \
   X(int32_t,  solver_niter,      1,              1) \
@@ -77,6 +78,10 @@ typedef struct TS_ALIGNED(8) {
 // Fields that callers do not see.
 #define TS_PRIVATE_FIELDS(X) \
   X(ts_contact_link, contact_link, m->nconmax,   1) \
+  X(float,    cam_xpos,          m->ncamera,     3) \
+  X(float,    cam_xmat,          m->ncamera,     9) \
+  X(float,    sensed_force,      m->nsensed_force, 1) /* see ts_export_sensed_forces */ \
+  X(float,    sensor_fresh,      m->ndelay_line ? m->nsensordata : 0, 1) \
   X(double,   rk4_time,          m->opt.rk4,     1) /* as the step began */ \
   X(float,    rk4_qpos,          m->opt.rk4 ? m->nq : 0, 1) \
   X(float,    rk4_dof,           m->opt.rk4 ? m->nv : 0, 3) /* that qvel, mean qvel, mean qacc */ \

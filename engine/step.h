@@ -28,6 +28,7 @@ TS_FN bool ts_constrain(const ts_world *w, ts_census census, float *pool, int wo
   *effort = ts_solve_newton(&problem);
   ts_remove_slip(w, &problem, census.ncon);
   ts_export_solution(w, &problem);
+  ts_export_sensed_forces(w, &problem);
   ts_export_contact_forces(w, &problem, census.ncon);
   ts_export_adhesion(w, census.ncon);
   ts_implicit_acceleration(w, &problem);
@@ -53,6 +54,7 @@ TS_FN bool ts_step_pass(const ts_world *w, bool advance, int pass) {
   ts_tendon_armature(w);
   ts_smooth_forces(w, intake.pushed);
   ts_invert_inertia(w);
+  ts_energy(w);
   if (pass == 0) ts_sense_before_solve(w);
   int ncon = ts_collide(w);
   ts_actuate(w, ncon);
@@ -68,9 +70,10 @@ TS_FN bool ts_step_pass(const ts_world *w, bool advance, int pass) {
     ts_slab_give(w);
   }
 
-  if (pass == 0) ts_sense_after_solve(w);
+  if (pass == 0) ts_sense_after_solve(w, census.ncon);
   bool sound = ts_tally(ts_count_wild(TS_LOCAL(w, qacc_taken), m->nv)) == 0;
   if (!sound) ts_stand_still(w, pass);
+  if (sound && advance && pass == 0) ts_record_readings(w);
   if (sound && advance && ts_uses_rk4(m)) {
     ts_rk4_advance(w, pass);
     if (pass < TS_LAST_PASS) return true;

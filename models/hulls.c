@@ -199,6 +199,9 @@ void ts_build_hulls(ts_builder *b) {
     need_hull(b, b->m->candidate[i].geom1, rbound);
     need_hull(b, b->m->candidate[i].geom2, rbound);
   }
+  for (int g = 0; g < mj->ngeom; g++) {
+    if (ts_distance_is_sensed(mj, g)) need_hull(b, g, rbound);
+  }
   int most = 8;
   for (int mesh = 0; mesh < mj->nmesh; mesh++) most = ts_imax(most, mj->mesh_vertnum[mesh]);
   int *scratch = ts_scratch(b, 3 * (size_t)most, sizeof *scratch);

@@ -18,6 +18,7 @@ model_sources = files(
   'pairs.c',
   'plan.c',
   'rays.c',
+  'sensor_cameras.c',
   'sensors.c',
   'settings.c',
   'sources.c',

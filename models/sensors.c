@@ -5,8 +5,12 @@
 
 #define SAME_TYPE(name) TS_SENS_##name == (int)mjSENS_##name &&
 _Static_assert(TS_SENSOR_TYPES(SAME_TYPE) TS_OBJ_XBODY == (int)mjOBJ_XBODY &&
-                   TS_OBJ_CAMERA == (int)mjOBJ_CAMERA,
+                   TS_OBJ_CAMERA == (int)mjOBJ_CAMERA && TS_SENSOR_SETTINGS == mjNSENS,
                "sensors.h must follow MuJoCo's enumerations");
+
+static bool senses_limit(int type) {
+  return type >= mjSENS_JOINTLIMITPOS && type <= mjSENS_TENDONLIMITFRC;
+}
 
 // -1 for a type that is not simulated.
 static int group_of(int type) {
@@ -33,10 +37,25 @@ static int group_of(int type) {
     case mjSENS_BALLQUAT:
     case mjSENS_BALLANGVEL:
     case mjSENS_SUBTREECOM:
+    case mjSENS_TENDONPOS:
+    case mjSENS_TENDONVEL:
+    case mjSENS_E_POTENTIAL:
+    case mjSENS_E_KINETIC:
     case mjSENS_CLOCK: return TS_SENSE_COPY;
     case mjSENS_SUBTREELINVEL:
     case mjSENS_SUBTREEANGMOM: return TS_SENSE_SUBTREE;
-    default: return -1;
+    case mjSENS_RANGEFINDER: return TS_SENSE_RANGE;
+    case mjSENS_GEOMDIST:
+    case mjSENS_GEOMNORMAL:
+    case mjSENS_GEOMFROMTO: return TS_SENSE_GAP;
+    case mjSENS_FORCE:
+    case mjSENS_TORQUE: return TS_SENSE_WRENCH;
+    case mjSENS_TOUCH:
+    case mjSENS_CONTACT:
+    case mjSENS_INSIDESITE:
+    case mjSENS_CAMPROJECTION:
+    case mjSENS_TENDONACTFRC: return TS_SENSE_PROBE;
+    default: return senses_limit(type) ? TS_SENSE_PROBE : -1;
   }
 }
 
@@ -51,11 +70,27 @@ static int object_address(const mjModel *mj, int type, int obj) {
     case mjSENS_ACTUATORVEL:
     case mjSENS_ACTUATORFRC: return mj->actuator_outadr[obj];
     case mjSENS_SUBTREECOM: return 3 * obj;
+    case mjSENS_E_POTENTIAL: return 0;
+    case mjSENS_E_KINETIC: return 1;
     default: return obj;
   }
 }
 
-static ts_sensor sensor_of(const mjModel *mj, int id) {
+// Where a limit sensor's force is in sensed_force, or -1 if no such limit acts.
+static int limit_address(const ts_builder *b, int id) {
+  const ts_tables *m = b->m;
+  int obj = b->mj->sensor_objid[id];
+  bool tendon = b->mj->sensor_objtype[id] == mjOBJ_TENDON;
+  for (int s = 0; s < m->nsource; s++) {
+    int kind = tendon ? TS_SOURCE_TENDON_LIMIT : TS_SOURCE_BALL_LIMIT;
+    if (m->source[s].kind == kind && m->source[s].id == obj) return TS_SOURCE_ROWS * s;
+  }
+  if (tendon || m->dof_limit_qposadr[m->jnt_dofadr[obj]] < 0) return -1;
+  return TS_SOURCE_ROWS * m->nsource + m->jnt_dofadr[obj];
+}
+
+static ts_sensor sensor_of(const ts_builder *b, int id) {
+  const mjModel *mj = b->mj;
   int type = mj->sensor_type[id];
   bool cut = mj->sensor_cutoff[id] > 0 && mj->sensor_datatype[id] <= mjDATATYPE_POSITIVE;
   return (ts_sensor){.type = type,
@@ -65,12 +100,14 @@ static ts_sensor sensor_of(const mjModel *mj, int id) {
                      .objtype = (int16_t)mj->sensor_objtype[id],
                      .reftype = (int16_t)mj->sensor_reftype[id],
                      .obj = object_address(mj, type, mj->sensor_objid[id]),
-                     .ref = mj->sensor_refid[id],
+                     .ref = senses_limit(type) ? limit_address(b, id) : mj->sensor_refid[id],
                      .cutoff = cut ? (float)mj->sensor_cutoff[id] : INFINITY};
 }
 
 // MuJoCo reads no acceleration, not even gravity's, on a body that no dof moves.
-static bool always_reads_zero(const mjModel *mj, int id) {
+static bool always_reads_zero(const ts_builder *b, int id) {
+  const mjModel *mj = b->mj;
+  if (senses_limit(mj->sensor_type[id])) return limit_address(b, id) < 0;
   if (group_of(mj->sensor_type[id]) != TS_SENSE_ACCELERATION) return false;
   int type = mj->sensor_objtype[id], body = mj->sensor_objid[id];
   if (type == mjOBJ_GEOM) body = mj->geom_bodyid[body];
@@ -79,15 +116,61 @@ static bool always_reads_zero(const mjModel *mj, int id) {
   return ts_last_dof(mj, body) < 0;
 }
 
+static bool measures_geom(const mjModel *mj, int id, int geom) {
+  if (group_of(mj->sensor_type[id]) != TS_SENSE_GAP) return false;
+  int body = mj->geom_bodyid[geom];
+  return mj->sensor_objid[id] == (mj->sensor_objtype[id] == mjOBJ_BODY ? body : geom) ||
+         mj->sensor_refid[id] == (mj->sensor_reftype[id] == mjOBJ_BODY ? body : geom);
+}
+
+bool ts_distance_is_sensed(const mjModel *mj, int geom) {
+  for (int id = 0; id < mj->nsensor; id++) {
+    if (measures_geom(mj, id, geom)) return true;
+  }
+  return false;
+}
+
 void ts_check_sensor(ts_builder *b, int id) {
   const mjModel *mj = b->mj;
-  const char *what = NULL;
-  if (mj->sensor_objtype[id] == mjOBJ_CAMERA || mj->sensor_reftype[id] == mjOBJ_CAMERA) {
-    what = "uses a camera";
+  int type = mj->sensor_type[id];
+  if (type == mjSENS_TACTILE) ts_refuse(b, mjOBJ_SENSOR, id, "is a tactile sensor");
+  if (group_of(type) < 0) ts_refuse(b, mjOBJ_SENSOR, id, "needs a user callback or a plugin");
+  for (int g = 0; g < mj->ngeom; g++) {
+    if (mj->geom_type[g] != mjGEOM_HFIELD || !measures_geom(mj, id, g)) continue;
+    ts_refuse(b, mjOBJ_SENSOR, id, "measures the distance to a height field");
   }
-  if (mj->sensor_historyadr[id] >= 0) what = "has a delay or a history";
-  if (group_of(mj->sensor_type[id]) < 0) what = "is of a type";
-  if (what) ts_refuse(b, mjOBJ_SENSOR, id, what);
+}
+
+// Sets aside what the rarer sensors need.
+static void provide_for(ts_builder *b, ts_sensor s) {
+  ts_tables *m = b->m;
+  int group = group_of(s.type);
+  if (group == TS_SENSE_WRENCH || s.type == mjSENS_JOINTLIMITFRC ||
+      s.type == mjSENS_TENDONLIMITFRC) {
+    m->nsensed_force = TS_SOURCE_ROWS * m->nsource + m->nv;
+  }
+  if (group == TS_SENSE_GAP) {
+    m->plan.collide_warp_words = ts_imax(m->plan.collide_warp_words, TS_CONVEX_WARP_WORDS);
+  }
+  m->opt.energy |= s.type == mjSENS_E_POTENTIAL || s.type == mjSENS_E_KINETIC;
+  ts_name_feature(b, group >= TS_SENSE_RANGE, "force, limit or proximity sensors", TS_FEATURE_RARE);
+}
+
+static void build_delay_lines(ts_builder *b, int nsensor) {
+  const mjModel *mj = b->mj;
+  ts_delay_line *lines = TS_NEW_TABLE(b, delay_line, nsensor);
+  for (ptrdiff_t id = 0; id < nsensor; id++) {
+    if (mj->sensor_historyadr[id] < 0) continue;
+    lines[b->m->ndelay_line++] = (ts_delay_line){.delay = mj->sensor_delay[id],
+                                                 .period = mj->sensor_interval[2 * id],
+                                                 .adr = mj->sensor_adr[id],
+                                                 .dim = mj->sensor_dim[id],
+                                                 .history_adr = mj->sensor_historyadr[id],
+                                                 .samples = mj->sensor_history[2 * id],
+                                                 .interp = mj->sensor_history[2 * id + 1]};
+  }
+  ts_name_feature(b, b->m->ndelay_line > 0, "sensor histories",
+                  TS_FEATURE_SENSORS | TS_FEATURE_RARE);
 }
 
 void ts_build_sensors(ts_builder *b) {
@@ -98,8 +181,8 @@ void ts_build_sensors(ts_builder *b) {
   for (int group = 0; group < TS_NSENSE; group++) {
     for (int type = 0; type <= mjSENS_USER; type++) {  // so that a warp's lanes branch alike
       for (int id = 0; id < wanted && group_of(type) == group; id++) {
-        if (mj->sensor_type[id] != type || always_reads_zero(mj, id)) continue;
-        sensors[count++] = sensor_of(mj, id);
+        if (mj->sensor_type[id] != type || always_reads_zero(b, id)) continue;
+        sensors[count++] = sensor_of(b, id);
       }
     }
     m->sensor_group_adr[group + 1] = count;
@@ -107,4 +190,9 @@ void ts_build_sensors(ts_builder *b) {
   const mjtNum *magnetic = mj->opt.magnetic;
   m->opt.magnetic = ts_v3((float)magnetic[0], (float)magnetic[1], (float)magnetic[2]);
   ts_name_feature(b, count > 0, "sensors", TS_FEATURE_SENSORS);
+  m->opt.energy = mj->opt.enableflags & mjENBL_ENERGY;
+  for (int i = 0; i < count; i++) provide_for(b, sensors[i]);
+  ts_name_feature(b, m->opt.energy, "energy", TS_FEATURE_RARE);
+  build_delay_lines(b, wanted);
+  ts_build_cameras(b);
 }

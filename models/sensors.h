@@ -21,12 +21,22 @@
 enum { TS_SENSOR_TYPES(TS_DECLARE_SENSOR_TYPE) };
 enum { TS_OBJ_NONE, TS_OBJ_BODY, TS_OBJ_XBODY, TS_OBJ_GEOM = 5, TS_OBJ_SITE, TS_OBJ_CAMERA };
 
+enum { TS_REDUCE_NONE, TS_REDUCE_MINDIST, TS_REDUCE_MAXFORCE, TS_REDUCE_NETFORCE };
+
+#define TS_SENSOR_SETTINGS \
+  3                       // of sensor_intprm: a bit for each part of the data, then the reduction
+#define TS_SOURCE_ROWS 6  // at most: a weld's
+
 // Sensors that are computed together, in the order of their table.
 enum {
   TS_SENSE_FRAME,
   TS_SENSE_ACCELERATION,  // follows FRAME, which also works out its part at zero qacc
   TS_SENSE_COPY,
   TS_SENSE_SUBTREE,
+  TS_SENSE_RANGE,  // from here on they need TS_FEATURE_RARE
+  TS_SENSE_GAP,
+  TS_SENSE_WRENCH,
+  TS_SENSE_PROBE,
   TS_NSENSE
 };
 
@@ -38,5 +48,31 @@ typedef struct TS_ALIGNED(16) {
   int obj, ref;  // ref is -1 without one. A copy's obj is its address in the array that it copies
   float cutoff;  // infinite where none applies
 } ts_sensor;
+
+typedef struct TS_ALIGNED(16) {
+  ts_quat quat;          // in its body's frame
+  ts_vec3 pos;           // m
+  int body, target;      // the body that it looks at, or -1
+  bool tracks;           // it follows its body's position alone
+  bool by_com;           // it follows, or looks at, the centre of mass of a subtree
+  ts_vec3 track_offset;  // m, world axes
+  ts_mat3 track_mat;
+  ts_vec2 focal, middle;  // pixels
+} ts_camera;
+
+// One ray of a rangefinder, in the frame of its site or camera.
+typedef struct TS_ALIGNED(16) {
+  ts_vec3 origin;     // m
+  int sensor;         // into the table `sensor`
+  ts_vec3 direction;  // unit
+  int adr;            // in sensordata
+} ts_range_ray;
+
+// A sensor with a buffer in `history`.
+typedef struct {
+  double delay, period;  // s; 0 for none
+  int adr, dim;          // in sensordata
+  int history_adr, samples, interp;
+} ts_delay_line;
 
 #endif

@@ -31,6 +31,10 @@
   X(nspinner)    /* free bodies whose gyroscopic force is implicit */ \
   X(nfluid)      /* shapes that the fluid acts on */ \
   X(ninverse)    /* entries of the inverse of M, where an option needs it */ \
+  X(ncamera)     /* ncam if a sensor uses a camera, else 0 */ \
+  X(nrange_ray)  /* rays of all rangefinders */ \
+  X(ndelay_line) /* sensors with a history */ \
+  X(nsensed_force) /* row forces that are kept for sensors */ \
   X(nray_target) /* geoms that rays can hit */ \
   X(nconmax)     /* contacts a world can hold */ \
   X(njmax)       /* constraint rows a world can hold */
@@ -46,6 +50,8 @@
   X(int,       body_jntadr,       nbody) \
   X(int,       body_dofnum,       nbody) \
   X(int,       body_dofadr,       nbody) \
+  X(int,       body_geomnum,      nbody) \
+  X(int,       body_geomadr,      nbody) \
   X(ts_vec3,   body_pos,          nbody) \
   X(ts_quat,   body_quat,         nbody) \
   X(ts_vec3,   body_ipos,         nbody) \
@@ -94,6 +100,10 @@
   X(float,     geom_gap,          ngeom) \
   X(float,     geom_adhesion,     ngeom) \
   X(int,       site_bodyid,       nsite) \
+  X(int,       site_type,         nsite) \
+  X(ts_vec3,   site_size,         nsite) \
+  X(int,       sensor_intprm,     nsensor * TS_SENSOR_SETTINGS) \
+  X(float,     sensor_cutoff,     nsensor) \
   X(ts_vec3,   site_pos,          nsite) \
   X(ts_quat,   site_quat,         nsite) \
   X(int,       pair_dim,          npair) \
@@ -189,6 +199,9 @@
   X(ts_ray_face, ray_face) \
   X(ts_vec3,  ray_vert)      /* m, geom frame */ \
   X(ts_sensor, sensor)       /* by group, then by type */ \
+  X(ts_camera, camera) \
+  X(ts_range_ray, range_ray) \
+  X(ts_delay_line, delay_line) \
   X(ts_hfield, hfield) \
   X(float,    hfield_height) /* m, laid out as hfield_data */ \
   X(ts_vec2,  ctrl_clamp)    /* [nu] as the step applies it: infinite where it does not */ \
@@ -233,6 +246,7 @@ typedef struct {
   float timestep;
   ts_vec3 gravity, wind;
   ts_vec3 magnetic;
+  bool energy;  // the flag is set, or a sensor needs it
   float impratio;
   float tolerance;        // in the cost's own units
   float least_timeconst;  // s, of a solref

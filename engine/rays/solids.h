@@ -115,6 +115,15 @@ TS_COLD_FN ts_ray_hit ts_ray_solid(int type, ts_vec3 size, ts_ray ray) {
   return ts_hit_at(distance, ts_solid_normal(type, size, ts_ray_point(ray, distance)));
 }
 
+TS_COLD_FN bool ts_inside_solid(int type, ts_vec3 size, ts_vec3 p) {
+  p = ts_abs3(p);
+  if (type == TS_GEOM_BOX) return p.x < size.x && p.y < size.y && p.z < size.z;
+  if (type == TS_GEOM_ELLIPSOID) return ts_norm(ts_times(p, ts_per_unit3(size))) < 1.0f;
+  if (type == TS_GEOM_CYLINDER && !(p.z < size.y)) return false;
+  if (type != TS_GEOM_SPHERE) p.z = ts_max(p.z - size.y, 0.0f);
+  return ts_norm(p) < size.x;
+}
+
 // Only from the front, and only within a half size that is positive.
 TS_FN ts_ray_hit ts_ray_plane(ts_vec3 size, ts_ray ray) {
   if (!(ray.direction.z < -TS_MINVAL && ray.origin.z >= 0.0f)) return ts_miss();

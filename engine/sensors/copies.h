@@ -7,11 +7,15 @@
 TS_FN const float *ts_copied_field(const ts_world *w, int type) {
   switch (type) {
     case TS_SENS_JOINTPOS: return TS_FIELD(w, qpos);
+    case TS_SENS_TENDONPOS: return TS_FIELD(w, ten_length);
+    case TS_SENS_TENDONVEL: return TS_FIELD(w, ten_velocity);
     case TS_SENS_ACTUATORPOS: return TS_FIELD(w, actuator_length);
     case TS_SENS_ACTUATORVEL: return TS_FIELD(w, actuator_velocity);
     case TS_SENS_ACTUATORFRC: return TS_FIELD(w, actuator_force);
     case TS_SENS_JOINTACTFRC: return TS_FIELD(w, qfrc_actuator);
     case TS_SENS_SUBTREECOM: return TS_FIELD(w, subtree_com);
+    case TS_SENS_E_POTENTIAL:
+    case TS_SENS_E_KINETIC: return TS_FIELD(w, energy);
     default: return TS_FIELD(w, qvel);
   }
 }

@@ -20,6 +20,16 @@ TS_FN ts_vec3 ts_cut3(ts_vec3 v, float cutoff) {
   return ts_v3(ts_cut(v.x, cutoff), ts_cut(v.y, cutoff), ts_cut(v.z, cutoff));
 }
 
+// Writes v if it is wanted, and returns where the next part goes.
+TS_FN float *ts_append3(float *out, bool wanted, ts_vec3 v, float cutoff) {
+  if (wanted) ts_store3(out, ts_cut3(v, cutoff));
+  return wanted ? out + 3 : out;
+}
+
+TS_FN bool ts_is_camera(int type) {
+  return (TS_FEATURES & TS_FEATURE_RARE) && type == TS_OBJ_CAMERA;
+}
+
 typedef struct {
   ts_vec3 pos;  // m, world frame
   ts_mat3 mat;  // its axes are the columns
@@ -27,13 +37,16 @@ typedef struct {
 } ts_frame;
 
 TS_FN int ts_object_body(const ts_tables *m, int type, int id) {
+  if (ts_is_camera(type)) return m->camera[id].body;
   return type <= TS_OBJ_XBODY ? id : (type == TS_OBJ_SITE ? m->site_bodyid : m->geom_bodyid)[id];
 }
 
+// As in MuJoCo, that of a camera takes no account of tracking or of a target.
 TS_FN ts_quat ts_object_quat(const ts_world *w, int type, int id) {
   const ts_tables *m = w->m;
   ts_quat body = ts_stored_body_pose(w, ts_object_body(m, type, id)).quat;
   if (type == TS_OBJ_XBODY) return body;
+  if (ts_is_camera(type)) return ts_quat_mul(body, m->camera[id].quat);
   const ts_quat *own = type == TS_OBJ_SITE ? m->site_quat : m->body_iquat;
   if (type == TS_OBJ_GEOM) own = m->geom_quat;
   return ts_quat_mul(body, own[id]);
@@ -42,7 +55,10 @@ TS_FN ts_quat ts_object_quat(const ts_world *w, int type, int id) {
 // From the fields, so it holds in every stage. A "body" is the inertial frame of an "xbody".
 TS_FN ts_frame ts_object_frame(const ts_world *w, int type, int id) {
   const float *pos = TS_FIELD(w, site_xpos), *mat = TS_FIELD(w, site_xmat);
-  if (type != TS_OBJ_SITE) {
+  if (ts_is_camera(type)) {
+    pos = TS_FIELD(w, cam_xpos);
+    mat = TS_FIELD(w, cam_xmat);
+  } else if (type != TS_OBJ_SITE) {
     pos = type == TS_OBJ_GEOM ? TS_FIELD(w, geom_xpos) : TS_FIELD(w, xpos);
     mat = type == TS_OBJ_GEOM ? TS_FIELD(w, geom_xmat) : TS_FIELD(w, xmat);
   }

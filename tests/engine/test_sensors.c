@@ -22,6 +22,15 @@ static const scene scenes[] = {
     {TEST_SCENE("sensors"), {"integrator=implicitfast", "gravity=disable"}},
     {TEST_SCENE("sensors"), {"actuation=disable", "magnetic=1 2 3"}},
     {TEST_SCENE("sensors"), {"sensor=disable"}},
+    {TEST_SCENE("sensors"), {"integrator=RK4", "energy=enable"}},
+    {TEST_SCENE("sensors_contact"), {NULL}},
+    {TEST_SCENE("sensors_contact"), {"cone=elliptic", "integrator=implicitfast"}},
+    {TEST_SCENE("sensors_contact"), {"equality=disable", "noslip_iterations=3"}},
+    {TEST_SCENE("sensors_limits"), {NULL}},
+    {TEST_SCENE("sensors_limits"), {"limit=disable", "spring=disable"}},
+    {TEST_SCENE("sensors_limits"), {"frictionloss=disable", "gravity=disable"}},
+    {TEST_SCENE("sensors_range"), {NULL}},
+    {TEST_SCENE("sensors_delay"), {NULL}},
 };
 
 static void stir(const mjModel *mj, mjData *d, uint64_t *seed) {
@@ -47,6 +56,9 @@ START_TEST(each_sensor_agrees_with_mujoco) {
     share_state(mj, d, batch, 0);
     mj_step(mj, d);
     ck_ok(ts_batch_step(batch, 1, NULL, &error));
+    if (mj->opt.enableflags & mjENBL_ENERGY) {
+      ck_assert_double_le(relative_error(floats(batch, "energy", 0), d->energy, 2, 1), 1e-5);
+    }
     for (int s = 0; s < mj->nsensor; s++) {
       const float *ours = floats(batch, "sensordata", 0) + mj->sensor_adr[s];
       const mjtNum *theirs = d->sensordata + mj->sensor_adr[s];

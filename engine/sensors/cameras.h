@@ -1,0 +1,39 @@
+// Cameras' poses, for the sensors that use them, and a point's place in a camera's image.
+#ifndef TS_ENGINE_SENSORS_CAMERAS_H
+#define TS_ENGINE_SENSORS_CAMERAS_H
+
+#include "engine/sensors/reading.h"
+
+// Looks along -z at a point `away` behind it, with x level.
+TS_FN ts_mat3 ts_aimed_axes(ts_vec3 away) {
+  ts_vec3 z = ts_unit(away), x = ts_unit(ts_cross(ts_axis(2), z)), y = ts_unit(ts_cross(z, x));
+  ts_mat3 mat = {{x.x, y.x, z.x}, {x.y, y.y, z.y}, {x.z, y.z, z.z}};
+  return mat;
+}
+
+TS_FN void ts_place_cameras(const ts_world *w) {
+  TS_FOR (c, w->m->ncamera) {
+    const ts_camera *camera = w->m->camera + c;
+    ts_pose pose = ts_compose(ts_body_pose(w, camera->body), ts_pose_of(camera->pos, camera->quat));
+    ts_mat3 mat = ts_quat_to_mat(pose.quat);
+    const ts_vec3 *points = camera->by_com ? TS_LOCAL(w, subtree_com) : TS_LOCAL(w, xpos);
+    if (camera->tracks) {
+      pose.pos = ts_add(points[camera->body], camera->track_offset);
+      mat = camera->track_mat;
+    } else if (camera->target >= 0) {
+      mat = ts_aimed_axes(ts_sub(pose.pos, points[camera->target]));
+    }
+    ((ts_vec3 *)TS_FIELD(w, cam_xpos))[c] = pose.pos;
+    ((ts_mat3 *)TS_FIELD(w, cam_xmat))[c] = mat;
+  }
+}
+
+// Pixels from the image's top left corner. `p` is in the camera's frame.
+TS_FN ts_vec2 ts_project(const ts_camera *camera, ts_vec3 p) {
+  float depth = fabsf(p.z) < TS_MINVAL ? TS_MINVAL : -p.z;
+  ts_vec2 pixel = {fmaf(camera->focal.x, p.x / depth, camera->middle.x),
+                   fmaf(camera->focal.y, -p.y / depth, camera->middle.y)};
+  return pixel;
+}
+
+#endif
