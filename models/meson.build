@@ -19,6 +19,7 @@ model_sources = files(
   'plan.c',
   'rays.c',
   'sensor_cameras.c',
+  'sensor_taxels.c',
   'sensors.c',
   'settings.c',
   'sources.c',

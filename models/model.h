@@ -85,7 +85,10 @@ void ts_build_plan(ts_builder *b);
 // Refuses a sensor that is not simulated.
 void ts_check_sensor(ts_builder *b, int id);
 bool ts_distance_is_sensed(const struct mjModel_ *mj, int geom);
-void ts_build_cameras(ts_builder *b);  // a part of ts_build_sensors
+
+// Parts of ts_build_sensors.
+void ts_build_cameras(ts_builder *b);
+void ts_build_taxels(ts_builder *b);
 
 // How two geom types (in rising order) are collided.
 typedef struct {

@@ -45,6 +45,7 @@ static int group_of(int type) {
     case mjSENS_SUBTREELINVEL:
     case mjSENS_SUBTREEANGMOM: return TS_SENSE_SUBTREE;
     case mjSENS_RANGEFINDER: return TS_SENSE_RANGE;
+    case mjSENS_TACTILE: return TS_SENSE_TACTILE;
     case mjSENS_GEOMDIST:
     case mjSENS_GEOMNORMAL:
     case mjSENS_GEOMFROMTO: return TS_SENSE_GAP;
@@ -133,7 +134,6 @@ bool ts_distance_is_sensed(const mjModel *mj, int geom) {
 void ts_check_sensor(ts_builder *b, int id) {
   const mjModel *mj = b->mj;
   int type = mj->sensor_type[id];
-  if (type == mjSENS_TACTILE) ts_refuse(b, mjOBJ_SENSOR, id, "is a tactile sensor");
   if (group_of(type) < 0) ts_refuse(b, mjOBJ_SENSOR, id, "needs a user callback or a plugin");
   for (int g = 0; g < mj->ngeom; g++) {
     if (mj->geom_type[g] != mjGEOM_HFIELD || !measures_geom(mj, id, g)) continue;
@@ -195,4 +195,5 @@ void ts_build_sensors(ts_builder *b) {
   ts_name_feature(b, m->opt.energy, "energy", TS_FEATURE_RARE);
   build_delay_lines(b, wanted);
   ts_build_cameras(b);
+  ts_build_taxels(b);
 }

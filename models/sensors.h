@@ -14,7 +14,7 @@
   X(TENDONLIMITVEL) X(TENDONLIMITFRC) X(FRAMEPOS) X(FRAMEQUAT) X(FRAMEXAXIS) X(FRAMEYAXIS) \
   X(FRAMEZAXIS) X(FRAMELINVEL) X(FRAMEANGVEL) X(FRAMELINACC) X(FRAMEANGACC) X(SUBTREECOM) \
   X(SUBTREELINVEL) X(SUBTREEANGMOM) X(INSIDESITE) X(GEOMDIST) X(GEOMNORMAL) X(GEOMFROMTO) \
-  X(CONTACT) X(E_POTENTIAL) X(E_KINETIC) X(CLOCK)
+  X(CONTACT) X(E_POTENTIAL) X(E_KINETIC) X(CLOCK) X(TACTILE)
 // clang-format on
 
 #define TS_DECLARE_SENSOR_TYPE(name) TS_SENS_##name,
@@ -37,6 +37,7 @@ enum {
   TS_SENSE_GAP,
   TS_SENSE_WRENCH,
   TS_SENSE_PROBE,
+  TS_SENSE_TACTILE,
   TS_NSENSE
 };
 
@@ -67,6 +68,14 @@ typedef struct TS_ALIGNED(16) {
   ts_vec3 direction;  // unit
   int adr;            // in sensordata
 } ts_range_ray;
+
+// One vertex of a tactile sensor's mesh.
+typedef struct TS_ALIGNED(4) {
+  ts_vec3 pos;         // m, in the frame of the sensor's geom
+  ts_vec3 tangent[2];  // world axes; zero if the mesh has none
+  int sensor;          // into the table `sensor`
+  int vertex;
+} ts_taxel;
 
 // A sensor with a buffer in `history`.
 typedef struct {

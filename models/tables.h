@@ -33,6 +33,7 @@
   X(ninverse)    /* entries of the inverse of M, where an option needs it */ \
   X(ncamera)     /* ncam if a sensor uses a camera, else 0 */ \
   X(nrange_ray)  /* rays of all rangefinders */ \
+  X(ntaxel)      /* vertices of all tactile sensors */ \
   X(ndelay_line) /* sensors with a history */ \
   X(nsensed_force) /* row forces that are kept for sensors */ \
   X(nray_target) /* geoms that rays can hit */ \
@@ -45,6 +46,7 @@
   X(float,     qpos_spring,       nq) \
   X(int,       body_parentid,     nbody) \
   X(int,       body_rootid,       nbody) \
+  X(int,       body_weldid,       nbody) \
   X(int,       body_mocapid,      nbody) \
   X(int,       body_jntnum,       nbody) \
   X(int,       body_jntadr,       nbody) \
@@ -201,6 +203,7 @@
   X(ts_sensor, sensor)       /* by group, then by type */ \
   X(ts_camera, camera) \
   X(ts_range_ray, range_ray) \
+  X(ts_taxel, taxel) \
   X(ts_delay_line, delay_line) \
   X(ts_hfield, hfield) \
   X(float,    hfield_height) /* m, laid out as hfield_data */ \

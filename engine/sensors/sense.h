@@ -8,6 +8,7 @@
 #include "engine/sensors/gaps.h"
 #include "engine/sensors/probes.h"
 #include "engine/sensors/range.h"
+#include "engine/sensors/tactile.h"
 #include "engine/sensors/wrench.h"
 
 // Hands a group's sensors to the warps in turn. A barrier must follow.
@@ -37,6 +38,7 @@ TS_FN void ts_sense_after_solve(const ts_world *w, int ncon) {
   if (!ts_has(m, TS_FEATURE_RARE)) return;
   TS_WARP_SENSORS(m, TS_SENSE_WRENCH, i) { ts_sense_wrench(w, m->sensor[i], ncon); }
   ts_sense_probes(w, ncon);
+  ts_sense_taxels(w, ncon);
   ts_delay_readings(w);
 }
 

@@ -30,6 +30,7 @@ static const scene scenes[] = {
     {TEST_SCENE("sensors_limits"), {"limit=disable", "spring=disable"}},
     {TEST_SCENE("sensors_limits"), {"frictionloss=disable", "gravity=disable"}},
     {TEST_SCENE("sensors_range"), {NULL}},
+    {TEST_SCENE("sensors_tactile"), {NULL}},
     {TEST_SCENE("sensors_delay"), {NULL}},
 };
 
