@@ -132,13 +132,8 @@ bool ts_distance_is_sensed(const mjModel *mj, int geom) {
 }
 
 void ts_check_sensor(ts_builder *b, int id) {
-  const mjModel *mj = b->mj;
-  int type = mj->sensor_type[id];
-  if (group_of(type) < 0) ts_refuse(b, mjOBJ_SENSOR, id, "needs a user callback or a plugin");
-  for (int g = 0; g < mj->ngeom; g++) {
-    if (mj->geom_type[g] != mjGEOM_HFIELD || !measures_geom(mj, id, g)) continue;
-    ts_refuse(b, mjOBJ_SENSOR, id, "measures the distance to a height field");
-  }
+  if (group_of(b->mj->sensor_type[id]) >= 0) return;
+  ts_refuse(b, mjOBJ_SENSOR, id, "needs a user callback or a plugin");
 }
 
 // Sets aside what the rarer sensors need.

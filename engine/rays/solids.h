@@ -76,7 +76,7 @@ TS_FN ts_crossing ts_round_crossing(int type, ts_vec3 size, ts_ray ray) {
   ts_vec3 scale = ts_v3(per_radius, per_radius, has_barrel ? 0.0f : per_radius);
   if (type == TS_GEOM_ELLIPSOID) scale = ts_per_unit3(size);
   ts_crossing whole = ts_ball_crossing(ray.origin, ray.direction, scale);
-  if (!has_barrel) return whole;
+  if (!has_barrel || !(whole.enter <= whole.leave)) return whole;
   whole = ts_common_crossing(
       whole, ts_slab_crossing(ray.origin.z, ts_per_unit(ray.direction.z), -size.y, size.y));
   if (type == TS_GEOM_CYLINDER) return whole;

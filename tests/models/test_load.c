@@ -17,6 +17,7 @@ static const refusal refusals[] = {
      "equality='true'/></flexcomp></worldbody>",
      NULL, TS_UNSUPPORTED, "flexes"},
     {BODY, "sleep=enable", TS_UNSUPPORTED, "Sleep"},
+    {BODY "<sensor><user name='own' dim='1'/></sensor>", NULL, TS_UNSUPPORTED, "'own'"},
     {BODY "<actuator><general name='own' joint='j' gaintype='user'/></actuator>", NULL,
      TS_UNSUPPORTED, "'own'"},
     {BODY "<actuator><general name='own' joint='j' dyntype='user'/></actuator>", NULL,
