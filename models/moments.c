@@ -69,9 +69,17 @@ static int list_row(ts_builder *b, int row, bool *touched, int *dofs) {
   return count;
 }
 
+// Whether a tendon puts any force of its own on its dofs: by a spring, a damper or its armature.
+static bool tendon_pushes(const ts_tables *m, int t) {
+  ts_vec2 spring = m->tendon_stiffnesspoly[t], damper = m->tendon_dampingpoly[t];
+  return m->tendon_stiffness[t] != 0 || spring.x != 0 || spring.y != 0 ||
+         m->tendon_damping[t] != 0 || damper.x != 0 || damper.y != 0 || m->tendon_armature[t] != 0;
+}
+
 // Advances next[list] for each entry of the transpose, storing the entries if there is a place.
 static void list_transpose(const ts_tables *m, int *next, ts_moment_entry *entries) {
   for (int row = 0; row < m->nout + m->ntendon; row++) {
+    if (row >= m->nout && !tendon_pushes(m, row - m->nout)) continue;
     const int *adr = m->moment_adr + m->moment_row[row];
     for (int e = adr[0]; e < adr[1]; e++) {
       int place = next[2 * m->moment_dof[e] + (row >= m->nout)]++;
