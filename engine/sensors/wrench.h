@@ -41,7 +41,8 @@ TS_FN ts_spatial ts_needed_wrench(const ts_world *w, ts_frame centre) {
                        ts_sub(force, ts_load3(applied)));
 }
 
-// One warp's work. Each contact and each equality is two items, one for each of its bodies.
+// One warp's work. A constraint's two ends are netted before the sum, so that a huge force within
+// the subtree cancels without rounding the rest away.
 TS_FN void ts_sense_wrench(const ts_world *w, ts_sensor s, int ncon) {
   const ts_tables *m = w->m;
   ts_frame site = ts_object_frame(w, TS_OBJ_SITE, s.obj);
@@ -52,20 +53,27 @@ TS_FN void ts_sense_wrench(const ts_world *w, ts_sensor s, int ncon) {
     ts_sum3_add(&sum, i, ts_felt(w, gauge, centre.body, centre.pos, ts_needed_wrench(w, centre)),
                 1.0f);
   }
-  TS_REDUCE (i, 2 * ncon) {
-    int c = i >> 1, body = ts_contact_body(w, c, i & 1);
-    ts_vec3 felt = ts_felt(w, gauge, body, ts_contact_point(w, c), ts_contact_wrench(w, c));
-    ts_sum3_add(&sum, i, felt, i & 1 ? -1.0f : 1.0f);
+  TS_REDUCE (c, ncon) {
+    ts_vec3 point = ts_contact_point(w, c);
+    ts_spatial wrench = ts_contact_wrench(w, c);
+    ts_sum3_add(&sum, c,
+                ts_sub(ts_felt(w, gauge, ts_contact_body(w, c, 0), point, wrench),
+                       ts_felt(w, gauge, ts_contact_body(w, c, 1), point, wrench)),
+                1.0f);
   }
-  TS_REDUCE (i, 2 * m->nsource) {
-    ts_source source = m->source[i >> 1];
+  TS_REDUCE (i, m->nsource) {
+    ts_source source = m->source[i];
     if (source.kind != TS_SOURCE_EQUALITY || m->eq_type[source.id] > TS_EQ_WELD) continue;
     // Like MuJoCo, this takes a weld's last three row forces for a torque in world axes.
-    const float *force = TS_FIELD(w, sensed_force) + TS_SOURCE_ROWS * (ptrdiff_t)(i >> 1);
-    ts_anchor anchor = ts_equality_anchor(w, source.id, i & 1);
-    ts_vec3 felt = ts_felt(w, gauge, anchor.body, anchor.pose.pos,
-                           ts_spatial_of(ts_load3(force + 3), ts_load3(force)));
-    ts_sum3_add(&sum, i, felt, i & 1 ? 1.0f : -1.0f);
+    const float *force = TS_FIELD(w, sensed_force) + TS_SOURCE_ROWS * (ptrdiff_t)i;
+    ts_spatial wrench = ts_spatial_of(ts_load3(force + 3), ts_load3(force));
+    ts_vec3 net = ts_zero3();
+    TS_ROLLED
+    for (int side = 0; side < 2; side++) {
+      ts_anchor anchor = ts_equality_anchor(w, source.id, side);
+      net = ts_sub(ts_felt(w, gauge, anchor.body, anchor.pose.pos, wrench), net);
+    }
+    ts_sum3_add(&sum, i, net, 1.0f);
   }
   ts_vec3 value = ts_mat_unapply(site.mat, ts_sum3_total(&sum));
   TS_WARP_ONE { ts_store3(ts_reading(w, s), ts_cut3(value, s.cutoff)); }
