@@ -38,7 +38,6 @@ static void expect_outcome(const cJSON *stated, const ts_model *model, const ts_
 
 START_TEST(ends_as_stated) {
   const cJSON *stated = cJSON_GetArrayItem(cases, _i);
-  if (strcmp(stated->string, "redundant_loop") == 0) return;  // TODO: needs equalities
   char path[1024];
   (void)snprintf(path, sizeof path, "%s/%s.xml", SHARED("cases"), stated->string);
   ts_model *model = model_from_file(path, NULL);

@@ -212,7 +212,7 @@ START_TEST(reaches_its_outcome) {
   if (mj->nkey) mj_resetDataKeyframe(mj, d, 0);
   for (int step = 0; step < STEPS; step++) mj_step(mj, d);
   double witness = variant_miss(&v, mj, d, kinds[kind].speed);
-  if (!mj->neq) take_our_steps(mj, d);  // TODO: needs equalities
+  take_our_steps(mj, d);
   double ours = variant_miss(&v, mj, d, kinds[kind].speed);
   ck_assert_msg(witness <= 1, "MuJoCo misses %s by %g of what is allowed", kinds[kind].name,
                 witness);
