@@ -99,13 +99,14 @@ class Bodies:
         }
         return element("camera", chosen | self.pose(0.2))
 
-    def joint(self, kind):
+    def joint(self, kind, alone):
+        """Unless it moves just one body, it has armature, which keeps M fit for float32."""
         dice, scalar = self.dice, kind in ("hinge", "slide")
         scale = 20 if kind == "slide" else 1  # from torques to forces
         chosen = {"name": self.name("joint", "scalar" if scalar else kind), "type": kind}
-        chosen |= dice.some(
-            0.5, damping=dice.polynomial(0.1 * scale), armature=dice.log(1e-3, 0.05)
-        )
+        chosen |= dice.some(0.5, damping=dice.polynomial(0.1 * scale))
+        armature = dice.log(3e-3, 0.05) * scale
+        chosen |= dice.some(0.3 if alone or kind == "free" else 1, armature=armature)
         chosen |= dice.some(0.25, stiffness=dice.polynomial(3 * scale))
         chosen |= dice.some(0.15, frictionloss=dice.log(0.01, 0.3) * scale, actuatorgravcomp=True)
         chosen |= dice.softness("friction")
@@ -127,7 +128,7 @@ class Bodies:
         """A body and, with it, `count` in its subtree."""
         dice = self.dice
         name = self.name("body")
-        inside = [self.joint(kind) for kind in joints] + [self.site(name)]
+        inside = [self.joint(kind, count == 1 == len(joints)) for kind in joints] + [self.site(name)]
         if dice.chance(0.15):  # centred and aligned, which MuJoCo treats as simple
             inertia = [dice.uniform(0.005, 0.01) for _ in range(3)]
             inside.append(

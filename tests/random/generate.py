@@ -24,5 +24,8 @@ def generate(seed):
     parts += [element("asset", children=bodies.assets), bodies.contacts()]
     for tag, write, probability, most in SECTIONS:
         count = dice.randint(1, most) if dice.chance(probability) else 0
-        parts.append(element(tag, children=[write(bodies) for _ in range(count)]))
+        inside = [write(bodies) for _ in range(count)]
+        # MuJoCo reads the wrong cranklength for a slider-crank after an orientation actuator.
+        inside.sort(key=lambda written: written.startswith("<orientation"))
+        parts.append(element(tag, children=inside))
     return element("mujoco", {"model": f"random {seed}"}, parts)

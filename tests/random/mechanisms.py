@@ -160,7 +160,8 @@ def actuator(bodies):
         chosen.pop("forcerange", None)
     if "input" in law:
         chosen.pop("ctrlrange", None)
-    return element(kind, chosen | law | delay(dice))
+    one_control = kind != "pid" and "input" not in law  # MuJoCo can delay no more than that
+    return element(kind, chosen | law | (delay(dice) if one_control else {}))
 
 
 def delay(dice):
