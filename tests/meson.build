@@ -11,6 +11,7 @@ suites = [
   'engine/convex_pairs',
   'engine/convex_rest',
   'engine/convex_search',
+  'engine/dynamics',
   'engine/hfield',
   'engine/kinds',
   'engine/rays',
@@ -38,3 +39,9 @@ foreach suite : suites
 endforeach
 
 subdir('tools')
+
+test('random_models', python,
+  args: ['-B', files('random/compare.py'), libtilestep],
+  suite: ['engine', 'long'],
+  timeout: 600,
+)

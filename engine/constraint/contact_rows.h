@@ -13,6 +13,20 @@ TS_FN float ts_cone_slope(const ts_tables *m, ts_pair pair) {
   return ts_pair_friction(m, pair, 0) / sqrtf(m->opt.impratio);
 }
 
+// Between bodies that can only turn about their centres of mass, MuJoCo's rows are rigid, with a D
+// that float32 cannot factor. They get a thousandth of the weight that turning gives the point.
+TS_FN float ts_pivoted_weight(const ts_world *w, int c, ts_pair pair) {
+  float sum = 0.0f;
+  TS_ROLLED
+  for (int side = 0; side < 2; side++) {
+    int body = w->m->geom_bodyid[side ? pair.geom2 : pair.geom1];
+    ts_vec3 arm = ts_sub(((const ts_vec3 *)TS_FIELD(w, contact_pos))[c],
+                         ((const ts_vec3 *)TS_FIELD(w, xipos))[body]);
+    sum = fmaf(w->m->body_invweight0[body].y, ts_dot(arm, arm), sum);
+  }
+  return 1e-3f * sum;
+}
+
 // Sets the rows but for their velocity term, whose damping it leaves in `slope`.
 TS_FN void ts_soften_contact(const ts_world *w, const ts_problem *p, int c, ts_pair pair, int rows,
                              int first_row) {
@@ -24,6 +38,7 @@ TS_FN void ts_soften_contact(const ts_world *w, const ts_problem *p, int c, ts_p
   ts_softness soft = ts_softness_of(ref, imp, violation, m->opt.least_timeconst);
   float inverse_weight = m->body_invweight0[m->geom_bodyid[pair.geom1]].x +
                          m->body_invweight0[m->geom_bodyid[pair.geom2]].x;
+  if (inverse_weight < 1e-12f) inverse_weight = ts_pivoted_weight(w, c, pair);
   if (rows > 1 && !p->cones) {
     float friction = ts_pair_friction(m, pair, 0), square = friction * friction;
     inverse_weight *= 2.0f * square * (1.0f + square) / m->opt.impratio;

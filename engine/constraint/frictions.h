@@ -24,6 +24,19 @@ TS_FN uint64_t ts_contact_order(const ts_world *w, int c) {
          (listed ? (uint64_t)pair.explicit_id : geoms + INT16_MAX);
 }
 
+// Contacts of one pair keep their order, but a box meets a plane corner by corner, x fastest.
+TS_FN int ts_order_in_pair(const ts_world *w, int c) {
+  ts_pair pair = ts_contact_pair(w, c);
+  const int *type = w->m->geom_type;
+  if (type[pair.geom1] != TS_GEOM_PLANE || type[pair.geom2] != TS_GEOM_BOX) return c;
+  ts_vec3 corner = ts_add_scaled(((const ts_vec3 *)TS_FIELD(w, contact_pos))[c],
+                                 ((const ts_mat3 *)TS_FIELD(w, contact_frame))[c].x,
+                                 0.5f * TS_FIELD(w, contact_dist)[c]);
+  corner = ts_mat_unapply(((const ts_mat3 *)TS_FIELD(w, geom_xmat))[pair.geom2],
+                          ts_sub(corner, ((const ts_vec3 *)TS_FIELD(w, geom_xpos))[pair.geom2]));
+  return c + w->m->nconmax * ((corner.x > 0.0f) + 2 * (corner.y > 0.0f) + 4 * (corner.z > 0.0f));
+}
+
 // Returns how many there are.
 TS_FN int ts_list_frictions(const ts_world *w, const ts_problem *p, int ncon, ts_friction *list) {
   const ts_contact_link *link = TS_FIELD(w, contact_link);
@@ -41,9 +54,12 @@ TS_FN int ts_list_frictions(const ts_world *w, const ts_problem *p, int ncon, ts
     ts_claim_one(&contacts, rows > 1);
     if (rows <= 1) continue;
     uint64_t own = ts_contact_order(w, c);
+    int within = ts_order_in_pair(w, c);
     TS_ROLLED
     for (int other = 0; other < ncon; other++) {
-      if (link[other].rows > 1) place += ts_contact_order(w, other) < own + (other < c);
+      if (link[other].rows <= 1) continue;
+      uint64_t theirs = ts_contact_order(w, other);
+      place += theirs == own ? ts_order_in_pair(w, other) < within : theirs < own;
     }
     ts_friction f = {4 * link[c].quad, -1, (int16_t)(p->cones ? rows - 1 : rows / 2)};
     list[place] = f;

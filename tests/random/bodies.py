@@ -124,12 +124,15 @@ class Bodies:
             self.names["limited joint"].append(chosen["name"])
         return element("joint", chosen)
 
-    def body(self, place, joints, count):
+    def body(self, place, joints, count, anchored=False):
         """A body and, with it, `count` in its subtree."""
         dice = self.dice
         name = self.name("body")
-        inside = [self.joint(kind, count == 1 == len(joints)) for kind in joints] + [self.site(name)]
-        if dice.chance(0.15):  # centred and aligned, which MuJoCo treats as simple
+        inside = [self.joint(kind, count == 1 == len(joints)) for kind in joints] + [
+            self.site(name)
+        ]
+        # MuJoCo treats a centred body as simple. On a fixed pivot, its constraints would be rigid.
+        if not anchored and dice.chance(0.15):
             inertia = [dice.uniform(0.005, 0.01) for _ in range(3)]
             inside.append(
                 element("inertial", {"pos": [0, 0, 0], "mass": 2, "diaginertia": inertia})
@@ -175,7 +178,8 @@ class Bodies:
                 "pos": [*dice.vector(0.45, 2), dice.uniform(0.08 if free else 0.2, 0.4)]
             }
             count = dice.choice([1, 1, 2, 3, 4, 7])
-            inside.append(self.body(place, ["free"] if free else dice.choice(JOINTS[:8]), count))
+            joints = ["free"] if free else dice.choice(JOINTS[:8])
+            inside.append(self.body(place, joints, count, anchored=not free))
         return element("worldbody", children=inside)
 
     def contacts(self):

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Compares single steps of seeded random models with MuJoCo's. docs/testing.md gives the method."""
+"""Compares single steps of seeded random models with MuJoCo's. See docs/random-models.md."""
 
 import argparse
 import sys
@@ -12,6 +12,9 @@ from generate import generate
 from library import TilestepError, step
 
 STATES, STEPS_BETWEEN, RUNAWAY_SPEED = 32, 6, 200
+# N, on bodies of a few kg: parts that overlap and cannot come apart. The noslip pass works on forces,
+# and float32 then loses the motion in their difference.
+JAMMED = 5e3
 SOURCES = ["qpos", "qvel", "act", "qacc_warmstart", "ctrl", "qfrc_applied", "xfrc_applied"]
 SOURCES += ["mocap_pos", "mocap_quat"]
 EXACT_SOURCES = ["eq_active", "history"]
@@ -44,6 +47,8 @@ def sample(model, rng):
         mujoco.mj_step(model, data, STEPS_BETWEEN)
         if data.warning.number.any() or not np.abs(data.qvel).max() < RUNAWAY_SPEED:
             break
+        if model.opt.noslip_iterations and np.abs(data.efc_force).max(initial=0) > JAMMED:
+            continue
         state = {name: getattr(data, name).astype(np.float32) for name in SOURCES}
         state |= {name: getattr(data, name).copy() for name in EXACT_SOURCES}
         states.append(state | {"time": data.time})
@@ -134,7 +139,7 @@ def check_model(library, seed, xml):
         print(f"seed {seed}: MuJoCo says: {str(error).splitlines()[0]}", flush=True)
         return "rejected by MuJoCo", None
     if len(states) < STATES // 4:
-        return "unstable in MuJoCo", None
+        return "unstable or jammed in MuJoCo", None
     try:
         strict, loose = measure(library, model, states, rng)
     except TilestepError as error:
@@ -165,7 +170,11 @@ def main():
         outcomes[outcome] += 1
         measured += [rows] if rows else []
     print(", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common()))
-    holds = outcomes["agree"] >= 0.8 * args.models and not outcomes["differ"] and not outcomes["refused"]
+    holds = (
+        outcomes["agree"] >= 0.8 * args.models
+        and not outcomes["differ"]
+        and not outcomes["refused"]
+    )
     for index, (name, limits) in enumerate([("strict", STRICT), ("own manifolds", LOOSE)]):
         pooled = np.vstack([rows[index] for rows in measured] or [[]])
         verdicts = list(judge(pooled, limits))
