@@ -40,13 +40,15 @@ def options(dice):
 class Bodies:
     """Writes the bodies, and keeps the names of what it made by kind, for others to refer to."""
 
-    def __init__(self, dice, gaps):
+    def __init__(self, dice, settings):
+        self.settings = settings
         self.dice = dice
         self.names = defaultdict(list)
         self.owner = {}  # the body of each geom and site
         self.shapes = dice.choice([["sphere", "capsule"], [*SIZES, "mesh"], [*SIZES, "mesh"]])
         self.rare = 0.25 if dice.chance(0.15) else 0  # how often a surface moves or sticks
-        self.widest_gap = 0.02 if gaps else 0
+        # Under the override, MuJoCo's broad phase loses some of the contacts in a gap.
+        self.widest_gap = 0 if "override" in settings else 0.02
         self.assets = []
 
     def name(self, kind, *also):

@@ -12,8 +12,8 @@ from generate import generate
 from library import TilestepError, step
 
 STATES, STEPS_BETWEEN, RUNAWAY_SPEED = 32, 6, 200
-# N, on bodies of a few kg: parts that overlap and cannot come apart. The noslip pass works on forces,
-# and float32 then loses the motion in their difference.
+# N, on bodies of a few kg: parts that overlap and cannot come apart. The noslip pass works on
+# forces, and float32 then loses the motion in their difference.
 JAMMED = 5e3
 SOURCES = ["qpos", "qvel", "act", "qacc_warmstart", "ctrl", "qfrc_applied", "xfrc_applied"]
 SOURCES += ["mocap_pos", "mocap_quat"]

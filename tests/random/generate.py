@@ -17,8 +17,7 @@ SECTIONS = [
 def generate(seed):
     dice = Dice(seed)
     option, flags = options(dice)
-    # Under the override, MuJoCo's broad phase loses some of the contacts in a gap.
-    bodies = Bodies(dice, gaps="override" not in flags)
+    bodies = Bodies(dice, option | flags)
     parts = [element("compiler", {"angle": "radian"})]
     parts += [element("option", option, [element("flag", flags)]), bodies.world()]
     parts += [element("asset", children=bodies.assets), bodies.contacts()]

@@ -71,7 +71,12 @@ def sensor(bodies):
     dice = bodies.dice
     tag = dice.choice(TAGS)
     chosen = attributes(bodies, tag)
-    if chosen is None:
+    if chosen is None or (tag == "e_kinetic" and "energy" in bodies.settings):  # MuJoCo's lags then
         return ""
+    if tag == "rangefinder":
+        chosen |= dice.some(0.5, data="dist dir origin point normal")
+    if bodies.settings["integrator"] != "RK4":  # under which MuJoCo records a mix of two passes
+        chosen |= delay(dice)
+        chosen |= dice.some(0.3 if "nsample" in chosen else 0, interval=dice.uniform(0.003, 0.01))
     cutoff = dice.some(0 if tag in UNIT_LENGTH else 0.15, cutoff=dice.log(0.1, 10))
-    return element(tag, cutoff | chosen | delay(dice))
+    return element(tag, cutoff | chosen)
