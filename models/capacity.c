@@ -6,6 +6,7 @@
 #include "solver/problem.h"
 
 #define MAX_SLAB_WORDS (1 << 29)
+#define SPARE_CONTACTS 32
 
 typedef struct {
   int64_t most;    // contacts, if every pair touched at once
@@ -22,12 +23,15 @@ static int chain_length(const ts_tables *m, int mask1, int mask2) {
   return count;
 }
 
-// In a heap a geom has about six neighbours, and shares each contact with one. It can also lie
-// across every geom of a rack-like body, or on many cells of a height field.
-static int heap_share(const ts_builder *b, ts_pair pair, int other, int contacts) {
+// A loose geom in a heap has about six neighbours, and shares each contact with one. A jointed tree
+// packs less densely. A rack can lie across another, bar on bar, and a geom on many cells of a
+// height field.
+static int heap_share(const ts_builder *b, ts_pair pair, int own, int other, int contacts) {
   const mjModel *mj = b->mj;
   if (mj->geom_type[pair.geom1] == mjGEOM_HFIELD) return ts_hfield_share(b, pair);
-  int body = mj->geom_bodyid[other], across = body ? mj->body_geomnum[body] : 1;
+  int body = mj->geom_bodyid[own], tree = mj->body_treeid[body];
+  if (tree < 0 || mj->tree_dofnum[tree] > TS_LOOSE_DOFS) return 2 * ts_imin(contacts, 4);
+  int across = ts_imin(mj->body_geomnum[body], mj->body_geomnum[mj->geom_bodyid[other]]);
   return ts_imin(contacts, 5) * ts_imax(3, ts_imin(across, 16));
 }
 
@@ -42,8 +46,8 @@ static survey survey_contacts(ts_builder *b) {
     int contacts = ts_pair_kind_of(m->geom_type[g1], m->geom_type[g2]).contacts;
     found.most += contacts;
     found.widest = ts_imax(found.widest, chain_length(m, m->geom_bodyid[g1], m->geom_bodyid[g2]));
-    share[g1] = ts_imax(share[g1], heap_share(b, pair, g2, contacts));
-    share[g2] = ts_imax(share[g2], heap_share(b, pair, g1, contacts));
+    share[g1] = ts_imax(share[g1], heap_share(b, pair, g1, g2, contacts));
+    share[g2] = ts_imax(share[g2], heap_share(b, pair, g2, g1, contacts));
     m->most_contact_rows = ts_imax(m->most_contact_rows, ts_rows_of_dim(m, ts_pair_dim(m, pair)));
   }
   for (int g = 0; g < m->ngeom; g++) {
@@ -59,7 +63,8 @@ static survey survey_contacts(ts_builder *b) {
 
 static void choose_capacities(ts_builder *b, survey found) {
   ts_tables *m = b->m;
-  int64_t contacts = found.heap + 16 < found.most ? found.heap + 16 : found.most;
+  int64_t contacts =
+      found.heap + SPARE_CONTACTS < found.most ? found.heap + SPARE_CONTACTS : found.most;
   m->nconmax = b->wanted_nconmax >= 0 ? b->wanted_nconmax : (int)contacts;
   int rows = m->most_fixed_rows + m->nconmax * m->most_contact_rows;
   m->njmax = b->wanted_njmax >= 0 ? b->wanted_njmax : rows;

@@ -5,10 +5,6 @@
 
 #include "models/model.h"
 
-// A tile of trees no larger than this is eliminated last, since loose objects touch many trees and
-// would otherwise fill in the tiles between them.
-#define LOOSE_DOFS 6
-
 int ts_inertia_address(const ts_tables *m, int row, int column) {
   for (int e = m->M_diagonal[row]; e >= 0 && (int)(m->M_entry[e] >> 16) == row; e--) {
     if ((int)(m->M_entry[e] & 0xffff) == column) return e;
@@ -59,6 +55,8 @@ static void build_across(ts_builder *b) {
 }
 
 // Trees share a tile while they fit. A larger tree starts one, and fills all but its last.
+// Tiles of loose objects are eliminated last, since those touch many trees and would otherwise fill
+// in the tiles between them.
 static void build_spans(ts_builder *b) {
   const mjModel *mj = b->mj;
   ts_span *found = ts_scratch(b, (size_t)b->m->nv + 1, sizeof *found);
@@ -71,7 +69,7 @@ static void build_spans(ts_builder *b) {
       int part = ts_imin(size - done, TS_TILE);
       if (found[last].size + part > TS_TILE || sealed) found[++last].first = first + done;
       found[last].size += part;
-      jointed[last] |= size > LOOSE_DOFS;
+      jointed[last] |= size > TS_LOOSE_DOFS;
       sealed = size > TS_TILE && mj->nv > 2 * TS_TILE;  // or a neighbour would join its fill-in
     }
   }

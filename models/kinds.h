@@ -63,6 +63,15 @@ typedef struct TS_ALIGNED(8) {
   uint16_t part;          // a pair with many contacts is listed once for each part of them
 } ts_pair;
 
+// Geoms are boxed in blocks of consecutive indices, which tend to share a body or a tree.
+#define TS_GEOM_BLOCK 32
+
+// Consecutive candidates that pair one geom with geoms of one block.
+typedef struct TS_ALIGNED(16) {
+  int geom, block;
+  int first, count;
+} ts_run;
+
 typedef struct TS_ALIGNED(8) {
   float timeconst, dampratio;  // or, when not positive, minus the stiffness and the damping
 } ts_solref;

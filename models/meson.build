@@ -17,6 +17,7 @@ model_sources = files(
   'moments.c',
   'pairs.c',
   'plan.c',
+  'runs.c',
   'rays.c',
   'sensor_cameras.c',
   'sensor_taxels.c',

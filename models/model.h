@@ -14,6 +14,7 @@ extern "C" {
 #define TS_MAX_DOFS (1 << 12)
 #define TS_MAX_GEOMS 65535
 #define TS_MAX_TABLES 512
+#define TS_LOOSE_DOFS 6  // a tree with no more than this is a loose object
 
 typedef struct {
   size_t member;  // the offset of its pointer in ts_tables
@@ -74,6 +75,7 @@ void ts_build_tendons(ts_builder *b);
 void ts_build_damping(ts_builder *b);
 void ts_build_sources(ts_builder *b);
 void ts_build_pairs(ts_builder *b);
+void ts_build_runs(ts_builder *b);
 void ts_build_contact_options(ts_builder *b);
 void ts_build_sensors(ts_builder *b);
 void ts_build_rays(ts_builder *b);

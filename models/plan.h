@@ -26,6 +26,7 @@
   X(float,      output_force,  m->nlate,     ACTUATE, ACTUATE) \
   X(ts_vec4,    geom_ball,     m->ngeom,     POSE,   COLLIDE) /* centre, and geom_reach */ \
   X(ts_quat,    geom_xquat,    m->ngeom,     POSE,   COLLIDE) \
+  X(ts_vec3,    block_box,     2 * m->nblock, COLLIDE, COLLIDE) /* its two corners */ \
   X(ts_vec3,    xpos,          m->nbody,     POSE,   FORCES) \
   X(ts_quat,    xquat,         m->nbody,     POSE,   FORCES) \
   X(ts_vec4,    mass_point,    m->nbody,     POSE,   FORCES) /* xipos, and the mass */ \

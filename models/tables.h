@@ -21,6 +21,7 @@
   X(ntile)       /* tiles of dofs */ \
   X(nlevel)      /* depth of the body tree, without the world */ \
   X(ncandidate)  /* geom pairs that may collide, with their parts */ \
+  X(nblock)      /* blocks of geoms, or 0 if the broad phase has one level */ \
   X(nmoment)     /* entries of actuator_moment and then ten_J */ \
   X(nlate)       /* actuator outputs that are computed after collision: all or none */ \
   X(nadhesion)   /* actuators with a body transmission */ \
@@ -180,6 +181,7 @@
   X(int,      pull_term_adr) /* for each entry of ten_J, into pull_term */ \
   X(int,      pull_term)     /* 2 * pull, plus 1 if the dof moves its far end and not its near */ \
   X(ts_pair,  candidate)     /* by family, then by geom index */ \
+  X(ts_run,   run) \
   X(float,    geom_reach)    /* m: bounding radius plus widest margin and gap; negated for a plane */ \
   X(int,      hull_vertadr)  /* [nmesh] into hull_vert, which begins with the unit cube */ \
   X(int,      hull_celladr)  /* [nmesh] into hull_cell */ \
@@ -272,6 +274,7 @@ typedef struct {
   TS_BUILT_SIZES(TS_DECLARE_SIZE)
   int features;
   int family_adr[TS_NFAMILY + 1];       // into candidate
+  int family_run_adr[TS_NFAMILY + 1];   // into run
   int sensor_group_adr[TS_NSENSE + 1];  // into sensor
   int most_fixed_rows;                  // the rows of all constraints but contacts, were all active
   int most_contact_rows;                // of any one contact

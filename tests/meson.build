@@ -22,6 +22,7 @@ suites = [
   'engine/actuators',
   'engine/batch',
   'engine/cuda',
+  'engine/piles',
   'linalg/cholesky',
   'linalg/scalar',
   'models/load',

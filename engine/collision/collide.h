@@ -49,6 +49,7 @@ TS_FN int ts_adopt_contacts(const ts_world *w) {
 // Returns the number of contacts.
 TS_FN int ts_collide(const ts_world *w) {
   if (w->given_contacts) return ts_adopt_contacts(w);
+  ts_box_blocks(w);
   ts_sink sink = {0, TS_SINK_IN_ORDER};
   TS_ROLLED
   for (;; sink.pass++, sink.found = 0) {

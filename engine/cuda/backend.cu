@@ -93,7 +93,8 @@ ts_status size_teams(ts_batch *batch, const cudaDeviceProp &gpu, ts_error *error
   cudaFuncAttributes about;
   TRY(cudaFuncGetAttributes(&about, function));
   TRY(cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, most));
-  int64_t usual = 4LL * (m.plan.pool + m.plan.usual_pool_words),
+  // The usual size is an estimate, and an eighth of it is worth less than a resident world.
+  int64_t usual = 4LL * (m.plan.pool + m.plan.usual_pool_words * 7LL / 8),
           all = 4LL * (m.plan.pool + m.plan.slab_words);
   int wanted = in_slab ? 0 : (int)std::clamp<int64_t>(usual, least, most), resident = 0;
   TRY(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, function, o.team_width, wanted));
@@ -115,10 +116,10 @@ ts_status size_teams(ts_batch *batch, const cudaDeviceProp &gpu, ts_error *error
   return TS_OK;
 }
 
-// Slabs may take as much memory as the fields do, and there is at least one for each SM.
+// Slabs may take half as much memory as the fields, and there is at least one for each SM.
 int count_slabs(const ts_batch *batch, size_t field_bytes, const cudaDeviceProp &gpu) {
   size_t each = 4 * ((const Backend *)batch->backend)->launch.space.slab_stride;
-  size_t affordable = std::max<size_t>(field_bytes / each, gpu.multiProcessorCount);
+  size_t affordable = std::max<size_t>(field_bytes / 2 / each, gpu.multiProcessorCount);
   return (int)std::min<size_t>(
       {affordable, (size_t)batch->options.worlds, 2 * (size_t)batch->resident_worlds});
 }

@@ -10,14 +10,25 @@ pytest_env = {
   'TILESTEP': tilestep_exe.full_path(),
   'TILESTEP_BUILD': meson.project_build_root(),
 }
-foreach name : ['arguments', 'check', 'count_tests', 'features', 'run', 'scenes', 'snapshots', 'step_error']
+pytests = [
+  'arguments',
+  'check',
+  'count_tests',
+  'features',
+  'library',
+  'run',
+  'scenes',
+  'snapshots',
+  'step_error',
+]
+foreach name : pytests
   test(
     name,
     python,
     args: ['-B', '-m', 'pytest', '-q', '-rsfE', '-p', 'no:cacheprovider', files(f'test_@name@.py')],
     env: pytest_env,
     depends: tilestep_exe,
-    suite: name in ['features', 'step_error'] ? ['tools', 'long'] : 'tools',
+    suite: name in ['features', 'library', 'step_error'] ? ['tools', 'long'] : 'tools',
     timeout: 600,
   )
 endforeach
