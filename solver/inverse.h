@@ -56,10 +56,15 @@ TS_FN float ts_row_response(const ts_problem *p, ts_inverse inverse, ts_directio
   return ts_row_dot(p, d, inverse.tree[dof], inverse.entries + dof, p->inertia.nv);
 }
 
-// The diagonal of J inverse(M) J', for a row of a quad.
+TS_FN float ts_dof_mobility(const ts_problem *p, ts_inverse inverse, int dof) {
+  return inverse.entries[(dof - inverse.tree[dof].first) * p->inertia.nv + dof];
+}
+
+// The diagonal of J inverse(M) J', for a row of a quad. An equality's row that is only rounding,
+// such as a planar loop's across its plane, gets its dofs' own, or it would become a stiff one.
 TS_FN float ts_row_mobility(const ts_problem *p, ts_inverse inverse, int row) {
   ts_direction_row d = {row, -1, false};
-  float sum = 0.0f;
+  float sum = 0.0f, of_dofs = 0.0f;
   TS_ROLLED
   for (int tile = 0; tile < p->H.ntile; tile++) {
     ts_reach reach = p->reach[(row >> 2) * p->H.ntile + tile];
@@ -67,9 +72,10 @@ TS_FN float ts_row_mobility(const ts_problem *p, ts_inverse inverse, int row) {
     TS_EACH_BIT (bit, reach.mask) {
       float entry = ((const float *)(p->J + ts_reach_column(reach, bit)))[row & 3];
       sum = fmaf(entry, ts_row_response(p, inverse, d, first + (int)bit), sum);
+      of_dofs += ts_dof_mobility(p, inverse, first + (int)bit);
     }
   }
-  return sum;
+  return p->row[row].low == -INFINITY && sum < 1e-12f * of_dofs ? of_dofs : sum;
 }
 
 #endif

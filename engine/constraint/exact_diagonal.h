@@ -13,7 +13,7 @@ TS_FN void ts_use_exact_diagonal(const ts_world *w, const ts_problem *p, int nco
   float *mobility = p->weight;
   TS_FOR (r, 4 * p->nquad) mobility[r] = ts_row_mobility(p, inverse, r);
   TS_FOR (dof, m->nv) {
-    float own = inverse.entries[(dof - inverse.tree[dof].first) * m->nv + dof];
+    float own = ts_dof_mobility(p, inverse, dof);
     TS_ROLLED
     for (int r = p->unit_adr[dof]; r < p->unit_adr[dof + 1]; r++) mobility[4 * p->nquad + r] = own;
   }
