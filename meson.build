@@ -64,7 +64,7 @@ libtilestep = shared_library('tilestep',
   install_rpath: mujoco_dir,
 )
 tilestep_dep = declare_dependency(link_with: libtilestep, include_directories: root)
-install_headers('engine/tilestep.h')
+install_headers('engine/tilestep.h', 'engine/tilestep_recording.h')
 import('pkgconfig').generate(name: 'tilestep', libraries: ['-L${libdir}', '-ltilestep'],
   description: 'Steps thousands of MuJoCo worlds at once, with the same bits on CPU and GPU')
 

@@ -9,6 +9,8 @@
 extern "C" {
 #endif
 
+struct ts_trace;
+
 typedef struct {
   // Sets `memory` to `bytes` of zeros, aligned to 256, and fills in the facts.
   ts_status (*open)(ts_batch *batch, size_t bytes, ts_error *error);
@@ -19,6 +21,8 @@ typedef struct {
                     ts_error *error);
   ts_status (*allocate)(ts_batch *batch, size_t bytes, void **array, ts_error *error);
   void (*release)(ts_batch *batch, void *array);
+  // Hashes every world for a recording, without waiting.
+  ts_status (*trace)(ts_batch *batch, const struct ts_trace *trace, void *stream, ts_error *error);
 } ts_backend_calls;
 
 struct ts_batch {

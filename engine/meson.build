@@ -1,4 +1,15 @@
 engine_sources = files('access.c', 'batch.c', 'cpu/backend.c', 'cpu/workers.c', 'rays/call.c')
+engine_sources += files(
+  'recording/comparison.c',
+  'recording/crc32.c',
+  'recording/diff.c',
+  'recording/player.c',
+  'recording/reader.c',
+  'recording/recorder.c',
+  'recording/replay.c',
+  'recording/stages.c',
+  'recording/writer.c',
+)
 engine_args = []
 cuda_objects = []
 cuda_deps = []

@@ -1,6 +1,7 @@
 model_sources = files(
   'actuator_laws.c',
   'actuators.c',
+  'archive.c',
   'builder.c',
   'capacity.c',
   'contact_options.c',

@@ -15,6 +15,7 @@ suites = [
   'engine/hfield',
   'engine/kinds',
   'engine/rays',
+  'engine/recording',
   'engine/sensors',
   'engine/shape_pairs',
   'engine/stages',
@@ -40,6 +41,7 @@ foreach suite : suites
 endforeach
 
 subdir('tools')
+subdir('fuzz')
 
 test('random_models', python,
   args: ['-B', files('random/compare.py'), libtilestep],

@@ -8,5 +8,8 @@ int command_run(const options *o);
 int command_bench(const options *o);
 int command_check(const options *o);
 int command_info(const options *o);
+int command_record(const options *o);
+int command_replay(const options *o);
+int command_diff(const options *o);
 
 #endif

@@ -38,8 +38,23 @@ static const command commands[] = {
     {"info", INFO, command_info, "print sizes, features and the memory plan, or why it is refused",
      "It also makes a batch (default 1 world), and prints how that is laid out.",
      "humanoid --worlds 4096"},
+    {"record", RECORD, command_record, "step a scene as run does, and keep the run in one file",
+     "The file holds the model, the start, the controls' seed, a hash for each step and\n"
+     "world, and checkpoints. It replaces an earlier file only once it is whole.",
+     "humanoid --worlds 64 --out run.tsr"},
+    {"replay", REPLAY, command_replay,
+     "step a recording again; name the first step and world to differ",
+     "It needs no other file. After a difference it goes on to the next checkpoint, and\n"
+     "says how far apart the states are.",
+     "run.tsr --world 17 --backend cpu"},
+    {"diff", DIFF, command_diff, "compare two recordings, without stepping",
+     "It names the first step and world to differ, of those that both hold, and the\n"
+     "fields that differ at the next checkpoint.",
+     "old.tsr new.tsr"},
 };
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
+
+static bool takes_scene(const command *c) { return c->id != REPLAY && c->id != DIFF; }
 
 static void print_scene_help(void) {
   char bundled[256];
@@ -57,6 +72,8 @@ static void print_help(void) {
   printf(
       "tilestep steps many copies of a MuJoCo model, with the same bits on CPU and GPU.\n\n"
       "usage: tilestep COMMAND SCENE [FLAGS]\n"
+      "       tilestep replay FILE [FLAGS]\n"
+      "       tilestep diff FILE FILE [FLAGS]\n"
       "       tilestep COMMAND --help\n"
       "       tilestep --version\n\n");
   for (int i = 0; i < COMMAND_COUNT; i++)
@@ -66,12 +83,18 @@ static void print_help(void) {
 }
 
 static void print_command_help(const command *c) {
-  printf("usage: tilestep %s SCENE [FLAGS]\n  %s\n\n%s\n\n", c->name, c->summary, c->details);
+  const char *operands = takes_scene(c) ? "SCENE" : c->id == DIFF ? "FILE FILE" : "FILE";
+  printf("usage: tilestep %s %s [FLAGS]\n  %s\n\n%s\n\n", c->name, operands, c->summary,
+         c->details);
   for (const flag *f = flags; f < flags + FLAG_COUNT; f++)
     if (f->commands & c->id)
       printf("  --%s %-*s %s\n", f->name, 23 - (int)strlen(f->name), f->value, f->help);
   printf("\nexample: tilestep %s %s\n\n", c->name, c->example);
-  print_scene_help();
+  if (takes_scene(c)) {
+    print_scene_help();
+  } else {
+    printf("Exit status: 0 if the bits are equal; 1 if they differ; 2 for bad input.\n");
+  }
 }
 
 static const command *find_command(const char *name) {
@@ -97,6 +120,7 @@ static int execute(const command *c, int count, char **arguments) {
   options typed = options_default(c->id, c->name), o = typed;
   ts_error error;
   require(options_parse(&typed, count, arguments, &error), &error);
+  if (!takes_scene(c)) return c->execute(&typed);
   require(scene_open(typed.scene, &o, &error), &error);
   require(options_parse(&o, count, arguments, &error), &error);
   return c->execute(&o);

@@ -49,6 +49,8 @@ tools_lib = static_library(
   'options.c',
   'outcome.c',
   'progress.c',
+  'record.c',
+  'replay.c',
   'report.c',
   'run.c',
   'scene.c',

@@ -9,19 +9,25 @@
 
 #include "tools/message.h"
 
-enum { STEPPING = RUN | BENCH, DRIVEN = STEPPING | CHECK, ALL = DRIVEN | INFO };
+enum {
+  STEPPING = RUN | BENCH | RECORD,
+  DRIVEN = STEPPING | CHECK,
+  SCENIC = DRIVEN | INFO,
+  BATCHED = SCENIC | REPLAY,
+  ALL = BATCHED | DIFF
+};
 #define AT(member) offsetof(options, member)
 #define MAX_COUNT ((uint64_t)1 << 52)  // sums of two stay exact in a JSON number
 
 const flag flags[FLAG_COUNT] = {
-    [FLAG_WORLDS] = {"worlds", "N", WHOLE, ALL, AT(worlds), 1, INT32_MAX, "how many worlds"},
+    [FLAG_WORLDS] = {"worlds", "N", WHOLE, SCENIC, AT(worlds), 1, INT32_MAX, "how many worlds"},
     [FLAG_STEPS] = {"steps", "N", WHOLE, DRIVEN, AT(steps), 0, MAX_COUNT,
                     "how many steps (default 1000)"},
-    [FLAG_BACKEND] = {"backend", "auto|cpu|cuda", CHOICE, ALL, AT(backend), 0, 0,
+    [FLAG_BACKEND] = {"backend", "auto|cpu|cuda", CHOICE, BATCHED, AT(backend), 0, 0,
                       "auto (the default) takes a GPU if there is one"},
-    [FLAG_THREADS] = {"threads", "N", WHOLE, ALL, AT(threads), 0, 4096,
+    [FLAG_THREADS] = {"threads", "N", WHOLE, BATCHED, AT(threads), 0, 4096,
                       "CPU threads (default 0: every core)"},
-    [FLAG_MODE] = {"mode", "deterministic|fast", CHOICE, ALL, AT(mode), 0, 0,
+    [FLAG_MODE] = {"mode", "deterministic|fast", CHOICE, SCENIC, AT(mode), 0, 0,
                    "only deterministic (the default) is supported"},
     [FLAG_AMPLITUDE] = {"amplitude", "A", REAL, DRIVEN, AT(amplitude), 0, 1000000,
                         "random controls, as a share of half their range"},
@@ -35,20 +41,27 @@ const flag flags[FLAG_COUNT] = {
                           "global index of the first world (default 0)"},
     [FLAG_KICK] = {"kick", "V", REAL, CHECK, AT(kick), 0, 100,
                    "standard deviation of a random start velocity"},
-    [FLAG_SET] = {"set", "NAME=VALUE", SETTING, ALL, AT(settings), 0, 0,
+    [FLAG_SET] = {"set", "NAME=VALUE", SETTING, SCENIC, AT(settings), 0, 0,
                   "an MJCF option or flag, nconmax or njmax"},
     [FLAG_LOAD] = {"load", "DIR", PATH, DRIVEN, AT(load), 0, 0,
                    "start from the FIELD.npy files in DIR"},
     [FLAG_SAVE] = {"save", "DIR", PATH, STEPPING, AT(save), 0, 0,
                    "write the end state as FIELD.npy files in DIR"},
+    [FLAG_OUT] = {"out", "FILE", PATH, RECORD, AT(out), 0, 0, "the recording to write"},
+    [FLAG_CHECKPOINT_EVERY] = {"checkpoint-every", "N", WHOLE, RECORD, AT(checkpoint_every), 1,
+                               INT32_MAX, "steps between copies of the state (default 100)"},
+    [FLAG_WORLD] = {"world", "N", WHOLE, REPLAY, AT(world), 0, 2 * MAX_COUNT,
+                    "replay only the world of this global index"},
+    [FLAG_AGAINST] = {"against", "cpu", CHOICE, REPLAY, AT(against), 0, 0,
+                      "compare every stage with a CPU that steps alongside"},
     [FLAG_JSON] = {"json", "", SWITCH, ALL, AT(json), 0, 0, "print one JSON object"},
     [FLAG_WORLD_HASHES] = {"world-hashes", "", SWITCH, STEPPING, AT(world_hashes), 0, 0,
                            "print each world's hash too"},
     [FLAG_RAYS] = {"rays", "N", WHOLE, BENCH, AT(rays), 0, 1 << 24,
                    "also time a height scan of N rays a world"},
-    [FLAG_TEAM_WIDTH] = {"team-width", "N", WHOLE, ALL, AT(team_width), 0, 256,
+    [FLAG_TEAM_WIDTH] = {"team-width", "N", WHOLE, BATCHED, AT(team_width), 0, 256,
                          "diagnostic: GPU lanes to a world (0: by the model)"},
-    [FLAG_FORCE_SLAB] = {"force-slab", "0|1|2", WHOLE, ALL, AT(force_slab), 0, 2,
+    [FLAG_FORCE_SLAB] = {"force-slab", "0|1|2", WHOLE, BATCHED, AT(force_slab), 0, 2,
                          "diagnostic: rows (1) or all (2) in slow memory"},
 };
 
@@ -162,20 +175,29 @@ static ts_status parse_flag(options *o, int count, char *const *arguments, int *
 
 ts_status options_parse(options *o, int count, char *const *arguments, ts_error *error) {
   bool flags_ended = false;
-  o->scene = NULL;
+  const char *noun = o->command & SCENIC ? "scene" : "recording";
+  o->scene = o->second_file = NULL;
   for (int i = 0; i < count; i++) {
     const char *argument = arguments[i];
     if (!flags_ended && strcmp(argument, "--") == 0) {
       flags_ended = true;
     } else if (!flags_ended && argument[0] == '-') {
       if (parse_flag(o, count, arguments, &i, error)) return TS_BAD_INPUT;
+    } else if (o->second_file) {
+      return refuse(error, "two recordings at a time: '%s' is a third", argument);
+    } else if (o->scene && o->command == DIFF) {
+      o->second_file = argument;
     } else if (o->scene) {
-      return refuse(error, "one scene at a time: both '%s' and '%s' were given", o->scene,
+      return refuse(error, "one %s at a time: both '%s' and '%s' were given", noun, o->scene,
                     argument);
     } else {
       o->scene = argument;
     }
   }
+  if (o->command == DIFF && !o->second_file)
+    return refuse(error, "two recordings are needed, as in 'tilestep diff old.tsr new.tsr'");
+  if (o->command == REPLAY && !o->scene)
+    return refuse(error, "a recording is needed, as in 'tilestep replay run.tsr'");
   if (!o->scene || !o->scene[0])
     return refuse(error, "a scene is needed, as in 'tilestep %s humanoid'", o->command_name);
   return TS_OK;

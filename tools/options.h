@@ -7,7 +7,15 @@
 
 #include "tools/file.h"
 
-typedef enum { RUN = 1, BENCH = 2, CHECK = 4, INFO = 8 } command_id;
+typedef enum {
+  RUN = 1,
+  BENCH = 2,
+  CHECK = 4,
+  INFO = 8,
+  RECORD = 16,
+  REPLAY = 32,
+  DIFF = 64
+} command_id;
 
 typedef enum {
   FLAG_WORLDS,
@@ -24,6 +32,10 @@ typedef enum {
   FLAG_SET,
   FLAG_LOAD,
   FLAG_SAVE,
+  FLAG_OUT,
+  FLAG_CHECKPOINT_EVERY,
+  FLAG_WORLD,
+  FLAG_AGAINST,
   FLAG_JSON,
   FLAG_WORLD_HASHES,
   FLAG_RAYS,
@@ -39,12 +51,15 @@ enum { MAX_SETTINGS = 96, SETTING_SIZE = 256 };
 typedef struct {
   command_id command;
   const char *command_name;
-  const char *scene;      // as typed
-  char model[PATH_SIZE];  // the file that MuJoCo loads
+  const char *scene;        // as typed; to replay and diff, a recording
+  const char *second_file;  // of diff
+  char model[PATH_SIZE];    // the file that MuJoCo loads
   uint64_t worlds, steps, threads, hold, seed, first_world, rays, team_width, force_slab;
+  uint64_t checkpoint_every, world;
   int backend, mode;  // ts_backend, ts_mode
+  int against;        // has one choice, so only its origin tells
   double amplitude, kick;
-  char replay[PATH_SIZE], load[PATH_SIZE], save[PATH_SIZE];  // empty if not given
+  char replay[PATH_SIZE], load[PATH_SIZE], save[PATH_SIZE], out[PATH_SIZE];  // empty if not given
   bool json, world_hashes;
   char settings[MAX_SETTINGS][SETTING_SIZE];  // "NAME=VALUE", each name once
   int setting_count;

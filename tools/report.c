@@ -14,9 +14,13 @@ enum { NAME_WIDTH = 20, CELL_SIZE = 32, MAX_COLUMNS = 16 };
 
 static void *allocate_bytes(size_t size) { return allocate(size, 1); }
 
-cJSON *report_begin(const simulation *sim) {
+cJSON *report_create(void) {
   cJSON_InitHooks(&(cJSON_Hooks){allocate_bytes, free});  // so that no addition fails unseen
-  cJSON *report = cJSON_CreateObject();
+  return cJSON_CreateObject();
+}
+
+cJSON *report_begin(const simulation *sim) {
+  cJSON *report = report_create();
   cJSON_AddStringToObject(report, "scene", sim->options->scene);
   cJSON_AddStringToObject(report, "backend", sim->backend == TS_CUDA ? "cuda" : "cpu");
   cJSON_AddStringToObject(report, "device", ts_batch_device_name(sim->batch));

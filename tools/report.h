@@ -6,6 +6,9 @@
 
 #include "tools/simulation.h"
 
+// An empty object.
+cJSON *report_create(void);
+
 // An object that names the scene, the backend, the device, the mode and the count of worlds.
 cJSON *report_begin(const simulation *sim);
 

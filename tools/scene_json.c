@@ -154,7 +154,7 @@ static ts_status apply(const cJSON *item, const flag *f, const char *folder, opt
 // ---- Keys ----
 
 static ts_status unknown_key(const char *key, ts_error *error) {
-  char known[256] = "model";
+  char known[320] = "model";
   for (int i = 0; i < FLAG_COUNT; i++) append_to_list(known, sizeof known, flags[i].name);
   return refuse(error, "unknown key \"%s\"; the keys are %s", key, known);
 }

@@ -7,6 +7,7 @@
 #include "engine/batch.h"
 #include "engine/cpu/workers.h"
 #include "engine/rays/scan.h"
+#include "engine/recording/trace.h"
 #include "engine/step.h"
 #include "engine/upkeep.h"
 
@@ -155,5 +156,17 @@ static void cpu_release(ts_batch *batch, void *array) {
   free(array);
 }
 
-const ts_backend_calls ts_cpu_calls = {cpu_open, cpu_close,    cpu_run,
-                                       cpu_copy, cpu_allocate, cpu_release};
+static void trace_world(void *trace, int thread, int index) {
+  (void)thread;
+  ts_trace_world(trace, index);
+}
+
+static ts_status cpu_trace(ts_batch *batch, const ts_trace *trace, void *stream, ts_error *error) {
+  (void)stream, (void)error;
+  ts_trace shared = *trace;
+  ts_workers_run(((cpu_backend *)batch->backend)->workers, trace_world, &shared, trace->worlds);
+  return TS_OK;
+}
+
+const ts_backend_calls ts_cpu_calls = {cpu_open,     cpu_close,   cpu_run,  cpu_copy,
+                                       cpu_allocate, cpu_release, cpu_trace};

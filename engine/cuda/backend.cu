@@ -9,6 +9,7 @@
 #include "engine/batch.h"
 #include "engine/cuda/kernels.h"
 #include "engine/rays/scan.h"
+#include "engine/recording/trace.h"
 #include "engine/upkeep.h"
 
 #define TRY(call)                                                                                 \
@@ -62,6 +63,12 @@ __global__ void ts_ray_kernel(const __grid_constant__ ts_launch launch, int worl
   if (index >= (size_t)worlds || (launch.job.mask && !launch.job.mask[index])) return;
   ts_world w = {&launch.m, &launch.data, (int)index};
   ts_scan_ray(&w, &launch.job.rays, (int)(ray - index * count));
+}
+
+// One thread for each world, in blocks of one warp so that they spread over the SMs.
+__global__ void ts_trace_kernel(const __grid_constant__ ts_trace trace) {
+  unsigned index = blockIdx.x * 32 + threadIdx.x;
+  if (index < (unsigned)trace.worlds) ts_trace_world(&trace, (int)index);
 }
 
 size_t aligned(size_t bytes) { return (bytes + kAlignment - 1) / kAlignment * kAlignment; }
@@ -217,10 +224,18 @@ void cuda_release(ts_batch *batch, void *array) {
   cudaFree(array);
 }
 
+ts_status cuda_trace(ts_batch *batch, const ts_trace *trace, void *stream, ts_error *error) {
+  OnDevice current(batch->options.device);
+  void *arguments[] = {(void *)trace};
+  TRY(cudaLaunchKernel((const void *)ts_trace_kernel, (trace->worlds - 1) / 32 + 1, 32, arguments,
+                       0, (cudaStream_t)stream));
+  return TS_OK;
+}
+
 }  // namespace
 
-const ts_backend_calls ts_cuda_calls = {cuda_open, cuda_close,    cuda_run,
-                                        cuda_copy, cuda_allocate, cuda_release};
+const ts_backend_calls ts_cuda_calls = {cuda_open,     cuda_close,   cuda_run,  cuda_copy,
+                                        cuda_allocate, cuda_release, cuda_trace};
 
 ts_status ts_cuda_start(int device, ts_error *error) {
   int count = 0;

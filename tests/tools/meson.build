@@ -16,6 +16,7 @@ pytests = [
   'count_tests',
   'features',
   'library',
+  'recordings',
   'run',
   'scenes',
   'snapshots',

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 COMMANDS = ["run", "bench", "check", "info"]
+ALL_COMMANDS = [*COMMANDS, "record", "replay", "diff"]
 
 
 def test_version_names_mujoco(tilestep):
@@ -16,17 +17,17 @@ def test_version_names_mujoco(tilestep):
 def test_help_lists_commands_and_scenes(tilestep):
     done = tilestep("--help")
     assert done.returncode == 0
-    assert all(word in done.stdout for word in [*COMMANDS, "dex_hand, humanoid"])
+    assert all(word in done.stdout for word in [*ALL_COMMANDS, "dex_hand, humanoid"])
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.parametrize("command", ALL_COMMANDS)
 def test_each_flag_in_help_is_in_the_manual(tilestep, scenes, command):
     done = tilestep(command, "--help")
     assert done.returncode == 0
     assert done.stdout == tilestep("help", command).stdout == tilestep(command, "x", "-h").stdout
     flags = re.findall(r"^  (--[a-z-]+)", done.stdout, re.MULTILINE)
-    assert "--set" in flags
-    assert ("--save" in flags) == (command in ("run", "bench"))
+    assert ("--set" in flags) == (command not in ("replay", "diff"))
+    assert ("--save" in flags) == (command in ("run", "bench", "record"))
     manual = (scenes.parent / "docs/command-line.md").read_text()
     assert [flag for flag in flags if f"`{flag}" not in manual] == []
 
@@ -41,7 +42,7 @@ def test_each_flag_in_help_is_in_the_manual(tilestep, scenes, command):
         ("run robot", "neither a file nor a bundled scene (dex_hand, humanoid)"),
         ("run robot.xml", "robot.xml: No such file"),
         ("run .", "no scene.json or scene.xml"),
-        ("run humanoid --world 3", "unknown flag --world;"),
+        ("run humanoid --worl 3", "unknown flag --worl;"),
         ("run humanoid -w", "unknown flag -w"),
         ("run humanoid -", "unknown flag -"),
         ("run humanoid --=3", "unknown flag --;"),

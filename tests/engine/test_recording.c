@@ -1,0 +1,180 @@
+// Recording through the C calls: a program's own inputs and resets, flipped bits, and stages.
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "engine/recording/comparison.h"
+#include "tests/harness.h"
+
+enum { WORLDS = 5, STEPS = 60, FLIP_STEP = 37, FLIP_WORLD = 3 };
+
+static char path[64];
+static ts_model *model;
+
+static void set_up(void) {
+  snprintf(path, sizeof path, "/tmp/tilestep-XXXXXX");
+  ck_assert_int_eq(close(mkstemp(path)), 0);
+  model = model_from_file(TS_SOURCE_DIR "/tests/tools/cart.xml", SETTINGS("gravity=0 0 -5"));
+}
+
+static void tear_down(void) {
+  unlink(path);
+  ts_model_free(model);
+}
+
+static void flip(float *value, int bit) {
+  uint32_t bits;
+  memcpy(&bits, value, sizeof bits);
+  bits ^= 1U << bit;
+  memcpy(value, &bits, sizeof bits);
+}
+
+// As a policy would: it writes ctrl before each step, and resets some worlds on the way.
+static ts_recording *record_episode(bool flipped) {
+  ts_batch *batch = cpu_batch(model, WORLDS);
+  ts_recorder *recorder = NULL;
+  ts_recorder_options options = {.checkpoint_every = 25};
+  ck_ok(ts_recorder_create(batch, path, &options, NULL, &recorder, &error));
+  uint64_t seed = 1;
+  for (int step = 0; step < STEPS; step++) {
+    const uint8_t mask[WORLDS] = {0, 1, 0, 2, step == 20};
+    if (step == 10 || step == 20) {
+      ck_ok(ts_batch_reset(batch, mask, NULL, &error));
+      ck_ok(ts_recorder_keep(recorder, NULL, mask, NULL, &error));
+    }
+    for (int i = 0; i < 2 * WORLDS; i++) floats(batch, "ctrl", 0)[i] = (float)uniform(&seed, -1, 1);
+    ck_ok(ts_recorder_keep(recorder, "ctrl", NULL, NULL, &error));
+    if (flipped && step == FLIP_STEP) flip(floats(batch, "qpos", FLIP_WORLD), 4);
+    ck_ok(ts_recorder_step(recorder, 1, NULL, &error));
+  }
+  ck_ok(ts_recorder_finish(recorder, NULL, &error));
+  ck_assert_int_eq(ts_recorder_step(recorder, 1, NULL, NULL), TS_BAD_INPUT);
+  ts_recorder_free(recorder);
+
+  ts_recording *recording = NULL;
+  ck_ok(ts_recording_open(path, &recording, &error));
+  ck_ok(ts_batch_hash(batch, NULL, &error));
+  ck_assert_mem_eq(ts_recorded_hashes(recording, STEPS, 0), field(batch, "hash", 0),
+                   WORLDS * sizeof(uint64_t));
+  ts_batch_free(batch);
+  return recording;
+}
+
+static ts_comparison replay(const ts_recording *recording, int first_world, int worlds) {
+  ts_replay_options options = {.batch = {.worlds = worlds, .backend = TS_CPU},
+                               .first_world = first_world};
+  ts_comparison result;
+  ck_ok(ts_recording_replay(recording, &options, &result, &error));
+  return result;
+}
+
+START_TEST(inputs_and_resets_replay_whole_and_alone) {
+  ts_recording *recording = record_episode(false);
+  ts_comparison whole = replay(recording, 0, 0);
+  ck_assert_str_eq(whole.message, "the bits are equal over 5 worlds and 60 steps");
+  for (int world = 0; world < WORLDS; world++) {
+    ck_assert_str_eq(replay(recording, world, 1).message,
+                     "the bits are equal over 1 world and 60 steps");
+  }
+  ck_assert(!replay(recording, 2, 3).differs);
+  ts_recording_free(recording);
+}
+END_TEST
+
+START_TEST(a_flipped_bit_is_named_by_step_and_world) {
+  ts_recording *clean = record_episode(false), *flipped = record_episode(true);
+  ts_comparison results[] = {replay(flipped, 0, 0), replay(flipped, FLIP_WORLD, 1), {0}};
+  ck_ok(ts_recording_diff(clean, flipped, &results[2], &error));
+  for (const ts_comparison *c = results; c < results + COUNT(results); c++) {
+    ck_assert(c->differs && !c->models_differ && !c->versions_differ);
+    ck_assert_int_eq(c->step, FLIP_STEP + 1);
+    ck_assert_int_eq(c->world, FLIP_WORLD);
+    ck_assert_int_eq(c->gap_step, 50);
+    ck_assert_str_eq(c->gaps[0].field, "qpos");
+    ck_assert_int_eq(c->gaps[0].world, FLIP_WORLD);
+    double size = fabs(c->gaps[0].values[0] - c->gaps[0].values[1]);
+    ck_assert(size > 0 && size < 1e-4);  // 16 float32 roundings near 0.5 m are 1e-6 m
+  }
+  ck_assert(!replay(flipped, 0, FLIP_WORLD).differs);
+  ts_recording_free(clean);
+  ts_recording_free(flipped);
+}
+END_TEST
+
+START_TEST(an_unfinished_recording_leaves_the_earlier_one) {
+  ts_recording_free(record_episode(false));
+  ts_batch *batch = cpu_batch(model, 1);
+  ts_recorder *recorder = NULL;
+  ts_recorder_options unseeded = {.draw_controls = 1};
+  ck_assert_int_eq(ts_recorder_create(batch, path, &unseeded, NULL, &recorder, NULL), TS_BAD_INPUT);
+  ck_ok(ts_recorder_create(batch, path, NULL, NULL, &recorder, &error));
+  ck_assert_int_eq(ts_recorder_keep(recorder, "xpos", NULL, NULL, NULL), TS_BAD_INPUT);
+  ck_ok(ts_recorder_step(recorder, 300, NULL, &error));
+  ts_recorder_free(recorder);
+  ts_batch_free(batch);
+  ts_recording *recording = NULL;
+  ck_ok(ts_recording_open(path, &recording, &error));
+  ck_assert_int_eq(ts_recording_fact(recording, "steps"), STEPS);
+  ts_recording_free(recording);
+}
+END_TEST
+
+static ts_comparison compare_stages(ts_batch *const batches[2]) {
+  ts_comparison c;
+  const ts_origin origins[] = {{"", "", 0}, {"", "", 0}};
+  ts_comparison_begin(&c, origins, WORLDS);
+  ck_ok(ts_compare_stages(&c, 9, 100, batches, &error));
+  ts_comparison_end(&c, origins);
+  return c;
+}
+
+START_TEST(the_first_stage_to_differ_is_named) {
+  ts_model *stronger = model_from_file(TS_SOURCE_DIR "/tests/tools/cart.xml", NULL);
+  ts_batch *batches[] = {cpu_batch(model, WORLDS), cpu_batch(stronger, WORLDS)};
+  for (int i = 0; i < 2; i++) ck_ok(ts_batch_step(batches[i], 1, NULL, &error));
+  ts_comparison c = compare_stages(batches);
+  ck_assert_msg(strstr(c.message,
+                       "step 9, world 100 is the first to differ, in the stage "
+                       "'inertia and bias': qfrc_bias[1] is "),
+                "%s", c.message);
+  for (int i = 0; i < 2; i++) ts_batch_free(batches[i]);
+  ts_model_free(stronger);
+}
+END_TEST
+
+START_TEST(every_field_belongs_to_a_stage) {
+  ts_model *rich = model_from_file(TEST_SCENE("tendons"), NULL);
+  for (int m = 0; m < 2; m++) {
+    ts_batch *batches[2];
+    for (int i = 0; i < 2; i++) {
+      batches[i] = cpu_batch(m ? rich : model, WORLDS);
+      *(int32_t *)field(batches[i], "ncon", 2) = 1;
+    }
+    ts_field f;
+    for (int i = 0; ts_batch_field_at(batches[1], i, &f); i++) {
+      if (!f.bytes || f.role == TS_REPORT) continue;
+      uint8_t *byte = field(batches[1], f.name, 2);
+      *byte ^= 1;
+      ts_comparison c = compare_stages(batches);
+      ck_assert_str_eq(c.gaps[0].field, f.name);
+      ck_assert_int_eq(c.world, 102);
+      *byte ^= 1;
+    }
+    if (!m) floats(batches[1], "contact_dist", 1)[0] = 1;  // beyond ncon, so it is no contact
+    ck_assert(!compare_stages(batches).differs);
+    for (int i = 0; i < 2; i++) ts_batch_free(batches[i]);
+  }
+  ts_model_free(rich);
+}
+END_TEST
+
+int main(void) {
+  TCase *tests = tcase_create("recording");
+  tcase_add_checked_fixture(tests, set_up, tear_down);
+  tcase_add_test(tests, inputs_and_resets_replay_whole_and_alone);
+  tcase_add_test(tests, a_flipped_bit_is_named_by_step_and_world);
+  tcase_add_test(tests, an_unfinished_recording_leaves_the_earlier_one);
+  tcase_add_test(tests, the_first_stage_to_differ_is_named);
+  tcase_add_test(tests, every_field_belongs_to_a_stage);
+  return run_tests(tests);
+}

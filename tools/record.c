@@ -1,0 +1,52 @@
+// tilestep record: steps a batch as `run` does, and keeps the run in a file.
+#include <tilestep_recording.h>
+
+#include "tools/clock.h"
+#include "tools/commands.h"
+#include "tools/message.h"
+#include "tools/outcome.h"
+#include "tools/progress.h"
+
+// Returns when the first step was done.
+static double record_all(const simulation *sim, ts_recorder *recorder) {
+  progress bar = progress_begin(sim->options->steps);
+  double first_step_done = clock_seconds();
+  ts_error error;
+  ts_status status = TS_OK;
+  for (; !status && bar.done < bar.total; progress_add(&bar, 1)) {
+    status = ts_recorder_step(recorder, 1, NULL, &error);
+    if (status || bar.done) continue;
+    status = ts_batch_wait(sim->batch, NULL, &error);
+    first_step_done = clock_seconds();
+  }
+  if (!status && !bar.total) status = ts_batch_forward(sim->batch, NULL, NULL, &error);
+  if (!status) status = ts_recorder_finish(recorder, NULL, &error);
+  ts_recorder_free(recorder);
+  progress_end(&bar);
+  require(status, &error);
+  return first_step_done;
+}
+
+int command_record(const options *o) {
+  if (!o->out[0]) quit("--out is needed, as in 'tilestep record humanoid --out run.tsr'");
+  simulation sim;
+  ts_error error;
+  simulation_open(&sim, o);
+  simulation_create_batch(&sim, 1);
+  simulation_start_controls(&sim);  // even if none are drawn, since it numbers the worlds
+  if (o->save[0]) require(folder_prepare(o->save, &error), &error);
+
+  const double start = clock_seconds();
+  const ts_recorder_options wanted = {.first_step = (int64_t)sim.start.step,
+                                      .draw_controls = o->amplitude != 0 || o->replay[0],
+                                      .checkpoint_every = (int)o->checkpoint_every};
+  ts_recorder *recorder = NULL;
+  require(ts_recorder_create(sim.batch, o->out, &wanted, NULL, &recorder, &error), &error);
+  simulation_announce(&sim);
+  const double first_step_done = record_all(&sim, recorder);
+  const double rate =
+      (double)ts_batch_fact(sim.batch, "worlds") * (double)o->steps / (clock_seconds() - start);
+  const int status = outcome_finish(&sim, outcome_begin(&sim, rate, first_step_done));
+  simulation_close(&sim);
+  return status;
+}
