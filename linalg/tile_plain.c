@@ -31,11 +31,25 @@ void ts_plain_factor(float *tile, int n, const float *floor, float *x) {
 }
 
 void ts_plain_eliminate(const float *restrict tile, int n, float *restrict x) {
-  for (int j = n - 1; j > 0; j--) {
-    const float *row = tile + ts_tile_row(j), xj = x[j];
-    if (xj == 0.0f) continue;
-    for (int i = 0; i < j; i++) x[i] = fmaf(-row[i], xj, x[i]);
+  _Alignas(16) float y[TS_TILE] = {0};
+  memcpy(y, x, sizeof *x * (size_t)n);
+  for (int first = ts_pad4(n) - 4; first >= 0; first -= 4) {  // four rows at once
+    const float *row = tile + ts_tile_row(first), *own = row + first;
+    ptrdiff_t stride = first + 4;
+    float a = y[first], b = y[first + 1], c = y[first + 2], d = y[first + 3];
+    if (a == 0.0f && b == 0.0f && c == 0.0f && d == 0.0f) continue;
+    c = fmaf(-own[3 * stride + 2], d, c);
+    b = fmaf(-own[2 * stride + 1], c, fmaf(-own[3 * stride + 1], d, b));
+    a = fmaf(-own[stride], b, fmaf(-own[2 * stride], c, fmaf(-own[3 * stride], d, a)));
+    for (int i = 0; i < first; i++) {
+      float later = fmaf(-row[2 * stride + i], c, fmaf(-row[3 * stride + i], d, y[i]));
+      y[i] = fmaf(-row[i], a, fmaf(-row[stride + i], b, later));
+    }
+    y[first] = a;
+    y[first + 1] = b;
+    y[first + 2] = c;
   }
+  memcpy(x, y, sizeof *x * (size_t)n);
 }
 
 void ts_plain_substitute(const float *restrict tile, int n, float *restrict x) {

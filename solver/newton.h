@@ -34,7 +34,7 @@ TS_FN float ts_choose_start(const ts_problem *p) {
   }
   TS_FOR (i, nv) p->search[i] = p->warmstart ? p->qacc[i] - p->qacc_smooth[i] : 0.0f;
   ts_jacobian_apply(p, p->search, p->slope);
-  TS_FOR (i, nv) p->scratch[i] = ts_inertia_row_dot(&p->inertia, i, p->search);
+  ts_inertia_apply(&p->inertia, p->search, p->scratch);
   ts_sum change = ts_sum_zero();
   TS_REDUCE (i, nv) ts_sum_add(&change, i, 0.5f * p->search[i], p->scratch[i]);
   TS_REDUCE (r, p->nrow) ts_sum_add(&change, r, ts_row_cost(p, r, 1.0f) - ts_row_cost(p, r, 0), 1);
@@ -108,7 +108,7 @@ TS_FN ts_effort ts_solve_newton(const ts_problem *p) {
     }
 
     ts_jacobian_apply(p, p->search, p->slope);
-    TS_FOR (i, nv) p->scratch[i] = ts_inertia_row_dot(&p->inertia, i, p->search);
+    ts_inertia_apply(&p->inertia, p->search, p->scratch);
     alpha = ts_line_search(p, -descent, ts_team_dot(p->search, p->scratch, nv));
     effort.iterations++;
   }

@@ -1,4 +1,4 @@
-"""Benchmark the reference workloads on a GPU, check their bits on the CPU, and record hashes."""
+"""Benchmark the reference workloads, check their bits on the CPU, and record their hashes."""
 
 import argparse
 import json
@@ -9,7 +9,7 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
 RECORD = ROOT / "tests" / "tools" / "recorded_hashes.json"
-WORLDS, STEPS, RECORDED_WORLDS = 4096, 1000, 8
+STEPS, RECORDED_WORLDS = 1000, 8
 COLUMNS = (
     "steps_per_s",
     "mean_nefc",
@@ -33,9 +33,9 @@ def load_workloads() -> dict[str, list[str]]:
     return workloads
 
 
-def call(tilestep: str, command: str, backend: str, arguments: list[str]) -> dict[str, Any]:
-    size = [f"--worlds={WORLDS}", f"--steps={STEPS}", f"--backend={backend}"]
-    line = [tilestep, command, *arguments, *size, "--json", "--world-hashes"]
+def call(args: argparse.Namespace, command: str, backend: str, name: str) -> dict[str, Any]:
+    size = [f"--worlds={args.worlds}", f"--steps={STEPS}", f"--backend={backend}"]
+    line = [args.tilestep, command, *load_workloads()[name], *size, "--json", "--world-hashes"]
     done = subprocess.run(line, stdout=subprocess.PIPE, text=True, check=False)
     if not done.stdout:
         raise SystemExit(done.returncode)
@@ -47,6 +47,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tilestep", help="the tilestep command")
     parser.add_argument("names", nargs="*", help="workloads (default: all)")
+    parser.add_argument("--backend", choices=("cuda", "cpu"), default="cuda")
+    parser.add_argument("--worlds", type=int, default=4096)
     parser.add_argument("--cpu", action="store_true", help="compare every world with the CPU's")
     parser.add_argument("--record", action="store_true", help=f"rewrite {RECORD.name}")
     args = parser.parse_args()
@@ -56,16 +58,16 @@ def main() -> int:
     recorded = json.loads(RECORD.read_text()) if RECORD.exists() else {}
     holds = True
     for name in args.names or workloads:
-        gpu = call(args.tilestep, "bench", "cuda", workloads[name])
-        row = {"workload": name} | {column: gpu[column] for column in COLUMNS}
-        holds &= gpu["flagged_worlds"] == 0
+        report = call(args, "bench", args.backend, name)
+        row = {"workload": name} | {column: report[column] for column in COLUMNS}
+        holds &= report["flagged_worlds"] == 0
         if args.cpu:
-            cpu = call(args.tilestep, "run", "cpu", workloads[name])
-            row["same_bits"] = cpu["world_hashes"] == gpu["world_hashes"]
+            cpu = call(args, "run", "cpu", name)
+            row["same_bits"] = cpu["world_hashes"] == report["world_hashes"]
             holds &= row["same_bits"]
         print(json.dumps(row), flush=True)
-        hashes = [world["hash"] for world in gpu["world_hashes"][:RECORDED_WORLDS]]
-        recorded[name] = {"device": gpu["device"], "steps": STEPS, "hashes": hashes}
+        hashes = [world["hash"] for world in report["world_hashes"][:RECORDED_WORLDS]]
+        recorded[name] = {"device": report["device"], "steps": STEPS, "hashes": hashes}
     if args.record:
         RECORD.write_text(json.dumps(recorded, indent=1) + "\n")
     return 0 if holds else 1

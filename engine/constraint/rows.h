@@ -43,7 +43,8 @@ TS_FN ts_census ts_count_rows(const ts_world *w, int ncon) {
 
 TS_FN ts_problem ts_problem_for(const ts_world *w, ts_census census) {
   const ts_tables *m = w->m;
-  ts_inertia inertia = {m->nv, m->nM, TS_LOCAL(w, M), m->M_tile_adr, m->M_across_num, m->M_across};
+  ts_inertia inertia = {m->nv,           m->nM,       TS_LOCAL(w, M), m->M_tile_adr,
+                        m->M_across_num, m->M_across, m->M_entry,     m->M_diagonal};
   ts_tiled H = {m->nv, ts_ntile(m), m->tile_span, NULL, NULL, ts_is_one_tile(m)};
   ts_problem p;
   p.inertia = inertia;

@@ -83,7 +83,8 @@ TS_FN void ts_implicit_acceleration(const ts_world *w, const ts_problem *p) {
     TS_FOR (dof, m->nv) x[dof] = p->qacc[dof];
     return;
   }
-  TS_FOR (dof, m->nv) x[dof] = rhs[dof] = ts_inertia_row_dot(&p->inertia, dof, p->qacc);
+  ts_inertia_apply(&p->inertia, p->qacc, rhs);
+  TS_FOR (dof, m->nv) x[dof] = rhs[dof];
   ts_add_damping_to_inertia(w);
   if (ts_has(m, TS_FEATURE_RARE) && m->opt.skew) {
     ts_solve_skew(w, x);

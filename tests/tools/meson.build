@@ -21,6 +21,7 @@ pytests = [
   'scenes',
   'snapshots',
   'step_error',
+  'workloads',
 ]
 foreach name : pytests
   test(
@@ -29,7 +30,7 @@ foreach name : pytests
     args: ['-B', '-m', 'pytest', '-q', '-rsfE', '-p', 'no:cacheprovider', files(f'test_@name@.py')],
     env: pytest_env,
     depends: tilestep_exe,
-    suite: name in ['features', 'library', 'step_error'] ? ['tools', 'long'] : 'tools',
+    suite: name in ['features', 'library', 'step_error', 'workloads'] ? ['tools', 'long'] : 'tools',
     timeout: 600,
   )
 endforeach
