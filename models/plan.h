@@ -37,8 +37,9 @@
   X(ts_spatial, joint_vel,     m->nbody,     FORCES, FORCES) /* a body's own dofs' share of cvel */ \
   X(ts_spatial, joint_acc,     m->nbody,     FORCES, FORCES) /* and of the bias acceleration */ \
   X(ts_spatial, cvel,          m->nbody,     FORCES, FORCES) \
-  X(ts_vec4,    body_load,     4 * m->nbody, FORCES, FORCES) /* ts_load */ \
-  X(ts_vec4,    subtree_load,  4 * m->nbody, FORCES, FORCES) \
+  X(ts_vec4,    body_load,     3 * m->nbody, FORCES, FORCES) /* ts_load */ \
+  X(ts_vec4,    subtree_load,  3 * m->nbody, FORCES, FORCES) \
+  X(float,      subtree_mass,  m->nbody,     FORCES, FORCES) \
   X(ts_spatial, dof_momentum,  m->nv,        FORCES, FORCES) /* of its subtree, at unit speed */ \
   X(ts_spatial, fluid_wrench,  m->nfluid,    FORCES, FORCES) \
   X(ts_spatial, body_slope,    m->opt.skew ? 6 * m->nbody : 0, FORCES, FORCES) /* see slopes.h */ \

@@ -5,6 +5,8 @@
 #include "solver/hessian.h"
 #include "solver/linesearch.h"
 
+#define TS_MAX_STALLS 3
+
 typedef struct {
   int iterations, updates, factors;  // line searches, rank-1 updates, factorizations of H
 } ts_effort;
@@ -86,7 +88,7 @@ TS_FN ts_effort ts_solve_newton(const ts_problem *p) {
   bool coupled =
       !p->H.whole && ts_tiled_words(&p->H) > p->inertia_pattern[ts_pattern_size(p->H.ntile) - 1];
   float descent = INFINITY, first_descent = 0.0f;  // -gradient' search: twice the predicted gain
-  for (;;) {
+  for (int stalls = 0;;) {
     int changes = ts_advance(p, alpha);
     bool started = effort.iterations > 0;
     // By convexity, the last step lowered the cost by at most alpha * descent.
@@ -99,8 +101,9 @@ TS_FN ts_effort ts_solve_newton(const ts_problem *p) {
     float before = descent;
     descent = -ts_team_dot(p->gradient, p->search, nv);
     if (!started) first_descent = descent;
-    bool only_rounding = descent > 0.5f * before && descent < 1e-10f * first_descent;
-    if (ts_agreed(!(descent > 0.0f) || only_rounding)) break;
+    // With no row changing, or this close, a step should end the search; if not, rounding is left.
+    stalls += descent > 0.5f * before && (changes == 0 || descent < 1e-10f * first_descent);
+    if (ts_agreed(!(descent > 0.0f) || stalls == TS_MAX_STALLS)) break;
     if (started &&
         ts_agreed(0.5f * descent < p->tolerance)) {  // too small to search along, but free to take
       TS_FOR (i, nv) p->qacc[i] += p->search[i];

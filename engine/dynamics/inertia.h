@@ -5,11 +5,26 @@
 
 #include "engine/dynamics/kinematics.h"
 
-// What a body or a subtree asks of the dofs that carry it: 16 floats, summed as four ts_vec4.
+// What a body or a subtree asks of the dofs that carry it.
+//
+// Its inertia is about its own centre of mass. About the tree's, that of a finger at the end of an
+// arm would be lost in the rounding of mass times distance squared.
 typedef struct TS_ALIGNED(16) {
-  ts_spatial_inertia inertia;
-  ts_spatial force;  // to hold it on its course at zero qacc, against gravity
+  ts_vec3 diagonal, products;  // xx, yy, zz; xy, xz, yz
+  ts_spatial force;            // to hold it on its course at zero qacc, against gravity
 } ts_load;
+
+TS_FN ts_vec3 ts_spin_momentum(ts_load load, ts_vec3 spin) {
+  ts_vec3 d = load.diagonal, p = load.products;
+  ts_mat3 inertia = {{d.x, p.x, p.y}, {p.x, d.y, p.z}, {p.y, p.z, d.z}};
+  return ts_mat_apply(inertia, spin);
+}
+
+// The momentum under `motion` of a load whose centre of mass is at `offset` from its tree's.
+TS_FN ts_spatial ts_load_momentum(ts_load load, float mass, ts_vec3 offset, ts_spatial motion) {
+  return ts_wrench_at(offset, ts_scale(ts_point_motion(motion, offset), mass),
+                      ts_spin_momentum(load, motion.angular));
+}
 
 // start + share[body] + share[its parent] + ..., up to the world.
 TS_FN ts_spatial ts_sum_over_chain(const ts_tables *m, ts_spatial start, const ts_spatial *share,
@@ -57,29 +72,52 @@ TS_FN ts_spatial ts_bias_acceleration(const ts_world *w, int body) {
   return ts_sum_over_chain(w->m, lift, TS_LOCAL(w, joint_acc), body);
 }
 
-TS_FN void ts_loads(const ts_world *w) {
+TS_FN void ts_body_loads(const ts_world *w) {
   const ts_tables *m = w->m;
   TS_FOR (body, m->nbody) {
-    ts_vec4 point = TS_LOCAL(w, mass_point)[body];
-    ts_quat axes = ts_quat_mul(TS_LOCAL(w, xquat)[body], m->body_iquat[body]);
-    ts_spatial velocity = TS_LOCAL(w, cvel)[body];
+    ts_mat3 r = ts_quat_to_mat(ts_quat_mul(TS_LOCAL(w, xquat)[body], m->body_iquat[body]));
+    ts_vec3 principal = m->body_inertia[body];
+    ts_vec3 x = ts_times(r.x, principal), y = ts_times(r.y, principal);
     ts_load load;
-    load.inertia = ts_inertia_at(ts_sub(ts_xyz(point), ts_local_tree_com(w, body)), axes,
-                                 m->body_inertia[body], point.w);
-    load.force = ts_spatial_add(ts_momentum(load.inertia, ts_bias_acceleration(w, body)),
-                                ts_cross_force(velocity, ts_momentum(load.inertia, velocity)));
+    load.diagonal = ts_v3(ts_dot(x, r.x), ts_dot(y, r.y), ts_dot(ts_times(r.z, principal), r.z));
+    load.products = ts_v3(ts_dot(x, r.y), ts_dot(x, r.z), ts_dot(y, r.z));
+    ts_vec4 point = TS_LOCAL(w, mass_point)[body];
+    ts_vec3 offset = ts_sub(ts_xyz(point), ts_local_tree_com(w, body));
+    ts_spatial velocity = TS_LOCAL(w, cvel)[body], bias = ts_bias_acceleration(w, body);
+    ts_vec3 spin = velocity.angular;
+    ts_vec3 linear =
+        ts_add_cross(ts_point_motion(bias, offset), spin, ts_point_motion(velocity, offset));
+    ts_vec3 torque =
+        ts_add_cross(ts_spin_momentum(load, bias.angular), spin, ts_spin_momentum(load, spin));
+    load.force = ts_wrench_at(offset, ts_scale(linear, point.w), torque);
     ((ts_load *)TS_LOCAL(w, body_load))[body] = load;
   }
-  const ts_vec4 *own = TS_LOCAL(w, body_load);
-  TS_FOR (item, 4 * (m->nbody - 1)) {
-    int i = item + 4, end = 4 * m->body_end[i >> 2];
-    ts_vec4 sum = own[i];
-    TS_BY_FOURS
-    for (int other = i + 4; other < end; other += 4) {
-      ts_vec4 x = own[other];
-      sum = ts_v4(sum.x + x.x, sum.y + x.y, sum.z + x.z, sum.w + x.w);
+}
+
+TS_FN void ts_subtree_loads(const ts_world *w) {
+  TS_FOR (item, w->m->nbody - 1) {
+    int body = item + 1;
+    ts_vec3 centre = TS_LOCAL(w, subtree_com)[body];
+    ts_load sum = {ts_zero3(), ts_zero3(), ts_spatial_zero()};
+    ts_vec3 squares = ts_zero3();  // mass times the square of each coordinate
+    float mass = 0.0f;
+    TS_ROLLED
+    for (int other = body, end = w->m->body_end[body]; other < end; other++) {
+      ts_load load = ((const ts_load *)TS_LOCAL(w, body_load))[other];
+      ts_vec4 point = TS_LOCAL(w, mass_point)[other];
+      ts_vec3 d = ts_sub(ts_xyz(point), centre), h = ts_scale(d, point.w), p = load.products;
+      squares =
+          ts_v3(fmaf(h.x, d.x, squares.x), fmaf(h.y, d.y, squares.y), fmaf(h.z, d.z, squares.z));
+      sum.diagonal = ts_add(sum.diagonal, load.diagonal);
+      sum.products = ts_add(
+          sum.products, ts_v3(fmaf(-h.x, d.y, p.x), fmaf(-h.x, d.z, p.y), fmaf(-h.y, d.z, p.z)));
+      sum.force = ts_spatial_add(sum.force, load.force);
+      mass += point.w;
     }
-    TS_LOCAL(w, subtree_load)[i] = sum;
+    sum.diagonal = ts_add(
+        sum.diagonal, ts_v3(squares.y + squares.z, squares.x + squares.z, squares.x + squares.y));
+    ((ts_load *)TS_LOCAL(w, subtree_load))[body] = sum;
+    TS_LOCAL(w, subtree_mass)[body] = mass;
   }
 }
 
@@ -90,12 +128,15 @@ TS_FN void ts_inertia_and_bias(const ts_world *w) {
   ts_spatial *momentum = TS_LOCAL(w, dof_momentum);
   float *M = TS_LOCAL(w, M);
   ts_velocities(w);
-  ts_loads(w);
+  ts_body_loads(w);
+  ts_subtree_loads(w);
   TS_FOR (dof, m->nv) {
-    ts_load load = ((const ts_load *)TS_LOCAL(w, subtree_load))[m->dof_bodyid[dof]];
+    int body = m->dof_bodyid[dof];
+    ts_load load = ((const ts_load *)TS_LOCAL(w, subtree_load))[body];
+    ts_vec3 offset = ts_sub(TS_LOCAL(w, subtree_com)[body], ts_local_tree_com(w, body));
     ts_spatial axis = cdof[dof];
     float bias = ts_spatial_dot(axis, load.force);
-    momentum[dof] = ts_momentum(load.inertia, axis);
+    momentum[dof] = ts_load_momentum(load, TS_LOCAL(w, subtree_mass)[body], offset, axis);
     TS_LOCAL(w, qfrc_smooth)[dof] = -bias;
     TS_FIELD(w, qfrc_bias)[dof] = bias;
   }

@@ -18,7 +18,7 @@ WORKLOADS = [
     "go1",
     "myoarm",
 ]
-SCENES = ["joints", "passive", "actuators", "sites", "contacts", "limits", "tumbling"]
+SCENES = ["joints", "passive", "actuators", "sites", "contacts", "limits", "tumbling", "finger"]
 
 
 @pytest.mark.parametrize("name", WORKLOADS + SCENES)
