@@ -9,7 +9,8 @@
 #include <stdlib.h>
 
 // Steps often follow each other faster than a sleeping thread wakes, so a thread polls first.
-#define POLLS 200
+// It never yields: on a busy machine that would cost a whole time slice at every step.
+#define POLLS 50000
 #define CHUNKS_PER_THREAD 32
 
 typedef struct {
@@ -45,7 +46,6 @@ static void announce(ts_workers *pool, atomic_uint *counter) {
 static void await(ts_workers *pool, atomic_uint *counter, unsigned value) {
   for (int poll = 0; poll < POLLS; poll++) {
     if (atomic_load(counter) == value) return;
-    sched_yield();
   }
   pthread_mutex_lock(&pool->mutex);
   while (atomic_load(counter) != value) pthread_cond_wait(&pool->changed, &pool->mutex);

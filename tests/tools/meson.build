@@ -7,6 +7,7 @@ test(
 )
 
 pytest_env = {
+  'MALLOC_PERTURB_': '0',  # Meson's default would fill every one of MuJoCo's large arenas
   'TILESTEP': tilestep_exe.full_path(),
   'TILESTEP_BUILD': meson.project_build_root(),
 }
