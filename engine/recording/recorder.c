@@ -11,7 +11,7 @@
 #include "engine/recording/writer.h"
 
 #define DEFAULT_CHECKPOINT_EVERY 100
-#define MOST_BLOCK_STEPS 128
+#define MOST_BLOCK_STEPS 50  // no steps overlap the writing of the last block, so it stays small
 #define MOST_BLOCK_HASHES (1 << 22)
 
 // clang-format off

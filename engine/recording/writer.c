@@ -12,6 +12,7 @@
 
 #define DESCRIPTORS "/proc/self/fd"
 #define DRAFT_TRIES 1000
+#define SEND_BYTES (1 << 20)
 
 static void fail(ts_writer *w, const char *cause) {
   if (!w->status)
@@ -110,7 +111,10 @@ void ts_writer_drain(ts_writer *w) {
   if (w->status || !w->queued) return;
   w->crc = ts_crc32(w->crc, w->queue, w->queued);
   write_all(w, w->queue, w->queued);
+  w->unsent += w->queued;
   w->queued = 0;
+  if (w->unsent < SEND_BYTES) return;
+  w->unsent = 0;
   (void)sync_file_range(w->file, 0, 0, SYNC_FILE_RANGE_WRITE);  // leaves the last fsync little
 }
 

@@ -13,6 +13,7 @@ typedef struct {
   int folder, file;
   char *queue;  // chunks that are not yet written
   size_t queued, capacity;
+  size_t unsent;  // bytes written since the disk was last set going
   uint32_t crc;
   ts_status status;
   ts_error error;

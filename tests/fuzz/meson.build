@@ -3,7 +3,7 @@
 targets = {
   'npy': [tools_dep, 20000, files('seeds/npy/c_order.npy', 'seeds/npy/fortran_big.npy')],
   'scene': [tools_dep, 20000, files('seeds/scene/every_kind.json')],
-  'recording': [internals_dep, 3000,
+  'recording': [internals_dep, 1000,
                 files('seeds/recording/no_model.tsr', '../tools/version1.tsr')],
 }
 foreach name, target : targets

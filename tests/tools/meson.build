@@ -24,6 +24,7 @@ pytests = [
   'step_error',
   'workloads',
 ]
+long_pytests = ['features', 'library', 'recordings', 'step_error', 'workloads']
 foreach name : pytests
   test(
     name,
@@ -31,7 +32,7 @@ foreach name : pytests
     args: ['-B', '-m', 'pytest', '-q', '-rsfE', '-p', 'no:cacheprovider', files(f'test_@name@.py')],
     env: pytest_env,
     depends: tilestep_exe,
-    suite: name in ['features', 'library', 'step_error', 'workloads'] ? ['tools', 'long'] : 'tools',
+    suite: name in long_pytests ? ['tools', 'long'] : 'tools',
     timeout: 600,
   )
 endforeach
