@@ -18,10 +18,14 @@
 
 // Opaque, or the compiler hoists every lane's addresses out of the Newton loop and spills them.
 TS_FN int ts_lane(void) {
+#ifdef TS_EMULATED_GPU
+  return threadIdx.x;
+#else
   int lane;
   __asm__ __volatile__("mov.u32 %0, %%tid.x;" : "=r"(lane));
   __builtin_assume(lane >= 0 && lane < (TS_ONE_WARP ? 32 : 32 * TS_MAX_WARPS));
   return lane;
+#endif
 }
 TS_FN int ts_width(void) { return TS_ONE_WARP ? 32 : (int)blockDim.x; }
 TS_FN int ts_warp(void) { return TS_ONE_WARP ? 0 : ts_lane() >> 5; }

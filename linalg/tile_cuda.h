@@ -35,9 +35,13 @@ struct ts_global_ref {
 // 1 / x, correctly rounded for x within the pivot limits: division's own sequence, less its branch
 // for extreme exponents.
 TS_FN float ts_pivot_reciprocal(float x) {
+#ifdef TS_EMULATED_GPU
+  return 1.0f / x;
+#else
   float r;
   asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(r) : "f"(x));
   return fmaf(r, fmaf(-x, r, 1.0f), r);
+#endif
 }
 
 TS_FN float ts_from_lane(float x, int lane) { return __shfl_sync(TS_ALL_LANES, x, lane); }

@@ -40,6 +40,7 @@ foreach suite : suites
   test(name, program, suite: folder, timeout: 600)
 endforeach
 
+subdir('emulator')
 subdir('tools')
 subdir('fuzz')
 

@@ -1,0 +1,53 @@
+// The GPU-only code against the plain code, bit for bit, with no GPU. This checks its logic and its
+// barriers; what nvcc and the hardware make of it is for test_cuda.c.
+#include "tests/emulator/step.h"
+#include "tests/harness.h"
+
+#define SETTLING_STEPS 120
+#define COMPARED_STEPS 4
+
+typedef struct {
+  const char *path, *setting;
+} scene;
+
+static const scene scenes[] = {
+    {TS_SOURCE_DIR "/scenes/humanoid/scene.xml", NULL},
+    {TS_SOURCE_DIR "/scenes/dex_hand/scene.xml", NULL},
+    {TEST_SCENE("contacts"), "cone=elliptic"},
+    {TEST_SCENE("contacts"), "nconmax=3"},
+    {TEST_SCENE("tiles"), NULL},
+    {TEST_SCENE("terrain"), NULL},
+    {TEST_SCENE("wrapping"), NULL},
+    {TEST_SCENE("sensors"), "integrator=implicit"},
+};
+
+START_TEST(every_field_has_the_plain_codes_bits) {
+  ts_model *model = model_from_file(scenes[_i / 2].path, SETTINGS(scenes[_i / 2].setting));
+  ts_batch *plain = cpu_batch(model, 1), *emulated = cpu_batch(model, 1),
+           *both[] = {plain, emulated};
+  for (int k = 0; k < 2; k++) {
+    ck_ok(ts_batch_set_noise(both[k], &(ts_noise){.amplitude = 0.5f, .hold = 1}, NULL, &error));
+    ck_ok(ts_batch_step(both[k], SETTLING_STEPS, NULL, &error));
+  }
+  for (int step = 0; step < COMPARED_STEPS; step++) {
+    for (int k = 0; k < 2; k++) ck_ok(ts_batch_draw_controls(both[k], step, NULL, &error));
+    ck_ok(ts_batch_step(plain, 1, NULL, &error));
+    emulate_step(emulated, _i % 2 ? 96 : 32, step % 2);
+    ts_field f;
+    for (int i = 0; ts_batch_field_at(plain, i, &f); i++) {
+      if (strcmp(f.name, "total_slab_steps") == 0) continue;  // a wider team has a larger pool
+      ck_assert_msg(memcmp(f.data, field(emulated, f.name, 0), f.bytes) == 0, "%s differs", f.name);
+    }
+  }
+  ck_assert_int_eq(integer(emulated, "total_steps", 0), SETTLING_STEPS + COMPARED_STEPS);
+  ts_batch_free(plain);
+  ts_batch_free(emulated);
+  ts_model_free(model);
+}
+END_TEST
+
+int main(void) {
+  TCase *tests = tcase_create("emulated_gpu");
+  tcase_add_loop_test(tests, every_field_has_the_plain_codes_bits, 0, 2 * COUNT(scenes));
+  return run_tests(tests);
+}
