@@ -56,7 +56,7 @@ typedef struct TS_ALIGNED(4) {
 // An actuator's buffer in `history`.
 typedef struct TS_ALIGNED(8) {
   double delay;  // s
-  int adr, samples, interp;
+  int adr, samples, interp, unused;
 } ts_ctrl_history;
 
 // The actuators on a tendon whose total force is limited.

@@ -170,8 +170,10 @@ static void build_histories(ts_builder *b) {
   ts_ctrl_history *histories = TS_NEW_TABLE(b, ctrl_history, mj->nactuator);
   for (ptrdiff_t u = 0; u < mj->nactuator; u++) {
     if (mj->actuator_historyadr[u] < 0) continue;
-    histories[u] = (ts_ctrl_history){mj->actuator_delay[u], mj->actuator_historyadr[u],
-                                     mj->actuator_history[2 * u], mj->actuator_history[2 * u + 1]};
+    histories[u] = (ts_ctrl_history){.delay = mj->actuator_delay[u],
+                                     mj->actuator_historyadr[u],
+                                     mj->actuator_history[2 * u],
+                                     mj->actuator_history[2 * u + 1]};
   }
 }
 

@@ -88,6 +88,7 @@ typedef struct TS_ALIGNED(8) {
   float top, bottom;  // m, the highest point and the underside of the base
   int rows, columns;  // of cells, along y and x; there is one more of heights
   int adr;            // into hfield_height
+  int unused;
 } ts_hfield;
 
 // What the fluid acts on: a body's inertia box, or an ellipsoid in the place of a geom. The fluid's
@@ -103,6 +104,7 @@ typedef struct TS_ALIGNED(16) {
   float blunt_drag, slender_drag, kutta;  // force over speed squared, at the largest cross-section
   float magnus;                           // kg
   ts_vec3 spin_drag, added_mass, added_inertia;
+  float unused[3];
 } ts_fluid_shape;
 
 // What the integrator keeps of dforce/dqvel, for the bias and fluid forces on a body's dofs.

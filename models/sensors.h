@@ -54,11 +54,12 @@ typedef struct TS_ALIGNED(16) {
   ts_quat quat;          // in its body's frame
   ts_vec3 pos;           // m
   int body, target;      // the body that it looks at, or -1
-  bool tracks;           // it follows its body's position alone
-  bool by_com;           // it follows, or looks at, the centre of mass of a subtree
+  int16_t tracks;        // it follows its body's position alone
+  int16_t by_com;        // it follows, or looks at, the centre of mass of a subtree
   ts_vec3 track_offset;  // m, world axes
   ts_mat3 track_mat;
   ts_vec2 focal, middle;  // pixels
+  int unused[2];
 } ts_camera;
 
 // One ray of a rangefinder, in the frame of its site or camera.
@@ -81,7 +82,7 @@ typedef struct TS_ALIGNED(4) {
 typedef struct {
   double delay, period;  // s; 0 for none
   int adr, dim;          // in sensordata
-  int history_adr, samples, interp;
+  int history_adr, samples, interp, unused;
 } ts_delay_line;
 
 #endif

@@ -3,11 +3,17 @@
 #ifndef TS_MODELS_TABLES_H
 #define TS_MODELS_TABLES_H
 
+#include "linalg/tiled.h"
+
+// A recording hashes the tables as bytes, so their records must have no padding.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic error "-Wpadded"
 #include "models/actuator_kinds.h"
 #include "models/kinds.h"
-#include "models/plan.h"
 #include "models/rays.h"
 #include "models/sensors.h"
+#pragma GCC diagnostic pop
+#include "models/plan.h"
 
 // clang-format off
 

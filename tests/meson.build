@@ -29,6 +29,7 @@ suites = [
   'models/load',
   'solver/effort',
 ]
+long_suites = ['kinds', 'piles', 'shape_pairs']  # left out under the sanitizers
 foreach suite : suites
   folder = suite.split('/')[0]
   name = suite.split('/')[1]
@@ -37,7 +38,7 @@ foreach suite : suites
     link_with: harness,
     dependencies: [internals_dep, check_dep, dependency('libcjson', include_type: 'system')],
   )
-  test(name, program, suite: folder, timeout: 600)
+  test(name, program, suite: name in long_suites ? [folder, 'long'] : folder, timeout: 600)
 endforeach
 
 subdir('emulator')
