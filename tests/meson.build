@@ -13,6 +13,7 @@ suites = [
   'engine/convex_search',
   'engine/dynamics',
   'engine/hfield',
+  'engine/isolation',
   'engine/kinds',
   'engine/rays',
   'engine/recording',

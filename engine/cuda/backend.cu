@@ -25,8 +25,9 @@
 namespace {
 
 constexpr size_t kAlignment = 256;
-constexpr int kSharedGranule = 128;  // bytes
-constexpr int kRayBlock = 128;       // threads
+constexpr int kSharedGranule = 128;       // bytes
+constexpr int kSharedPerWarp = 14 << 10;  // bytes, when registers allow 16 warps to an SM
+constexpr int kRayBlock = 128;            // threads
 
 struct Backend {
   ts_launch launch;
@@ -73,8 +74,12 @@ __global__ void ts_trace_kernel(const __grid_constant__ ts_trace trace) {
 
 size_t aligned(size_t bytes) { return (bytes + kAlignment - 1) / kAlignment * kAlignment; }
 
-// About a warp for each full tile of dofs.
-int warps_for(const ts_tables &m) { return std::clamp((m.nv + 12) / 28, 1, TS_MAX_WARPS); }
+// About a warp for each full tile of dofs, and enough that shared memory alone does not leave an SM
+// short of warps.
+int warps_for(const ts_tables &m) {
+  int by_memory = (4 * m.plan.fixed_words + kSharedPerWarp / 2) / kSharedPerWarp;
+  return std::clamp(std::max((m.nv + 12) / 28, by_memory), 1, TS_MAX_WARPS);
+}
 
 // The first of the list that can step this model, so the list runs from lean to general.
 const ts_kernel *find_kernel(int features, int warps, bool in_slab) {
@@ -106,9 +111,6 @@ ts_status size_teams(ts_batch *batch, const cudaDeviceProp &gpu, ts_error *error
   int wanted = in_slab ? 0 : (int)std::clamp<int64_t>(usual, least, most), resident = 0;
   TRY(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, function, o.team_width, wanted));
   resident = std::clamp((o.worlds - 1) / gpu.multiProcessorCount + 1, 1, std::max(resident, 1));
-#ifdef TS_TUNE
-  if (getenv("TS_RESIDENT")) resident = atoi(getenv("TS_RESIDENT")), wanted = least;
-#endif
   int share = (int)gpu.sharedMemPerMultiprocessor / resident / kSharedGranule * kSharedGranule -
               (int)(gpu.reservedSharedMemPerBlock + about.sharedSizeBytes);
   share = (int)std::min<int64_t>({share, most, all}) / 16 * 16;
