@@ -7,9 +7,7 @@
 
 // A recording hashes the tables as bytes, so their records must have no padding.
 #pragma GCC diagnostic push
-#ifndef __cplusplus
 #pragma GCC diagnostic error "-Wpadded"
-#endif
 #include "models/actuator_kinds.h"
 #include "models/kinds.h"
 #include "models/rays.h"

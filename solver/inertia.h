@@ -30,10 +30,9 @@ TS_FN float ts_inertia_row_dot(const ts_inertia *inertia, int i, const float *x)
 
 // out = M x. A lone lane sweeps the lower triangle once, which adds in the same order.
 TS_FN void ts_inertia_apply(const ts_inertia *inertia, const float *x, float *out) {
-  if (TS_WARP_WIDTH > 1) {
-    TS_FOR (i, inertia->nv) out[i] = ts_inertia_row_dot(inertia, i, x);
-    return;
-  }
+#if TS_WARP_WIDTH > 1
+  TS_FOR (i, inertia->nv) out[i] = ts_inertia_row_dot(inertia, i, x);
+#else
   for (int i = 0, e = 0; i < inertia->nv; i++, e++) {
     float sum = 0.0f, xi = x[i];
     for (; e < inertia->diagonal[i]; e++) {
@@ -44,6 +43,7 @@ TS_FN void ts_inertia_apply(const ts_inertia *inertia, const float *x, float *ou
     }
     out[i] = fmaf(inertia->M[e], xi, sum);
   }
+#endif
 }
 
 TS_FN void ts_inertia_to_tiles(const ts_inertia *inertia, const ts_tiled *tiles) {
