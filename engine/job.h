@@ -14,6 +14,7 @@ typedef enum {
   TS_JOB_KEEP_CENTRE,
   TS_JOB_CONTROLS,
   TS_JOB_RAYS,
+  TS_JOB_QUERY,
 } ts_job_kind;
 
 typedef struct {
@@ -29,6 +30,7 @@ typedef struct {
   const uint8_t *mask;
   ts_draw draw;
   ts_rays rays;
+  const struct ts_query *query;  // in host memory
 } ts_job;
 
 // Where teams find their memory.

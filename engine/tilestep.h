@@ -112,6 +112,11 @@ TS_API ts_status ts_batch_step(ts_batch *batch, int steps, void *stream, ts_erro
 // Brings the derived fields up to the state, and changes no trajectory.
 TS_API ts_status ts_batch_forward(ts_batch *batch, const uint8_t *mask, void *stream,
                                   ts_error *error);
+// The same for what positions and velocities alone decide, with no collision and no solve: poses,
+// cvel, M, qfrc_bias, energy, the lengths and velocities of tendons and actuators, and the sensors
+// that read no force, contact or acceleration. The other fields and sensors keep their values.
+TS_API ts_status ts_batch_refresh(ts_batch *batch, const uint8_t *mask, void *stream,
+                                  ts_error *error);
 // Returns state, inputs, status and counters to the start. Derived fields wait for the next step or
 // forward.
 TS_API ts_status ts_batch_reset(ts_batch *batch, const uint8_t *mask, void *stream,
@@ -159,6 +164,32 @@ TS_API ts_status ts_batch_read(ts_batch *batch, const char *name, void *target, 
                                void *stream, ts_error *error);
 TS_API ts_status ts_batch_write(ts_batch *batch, const char *name, const void *source, size_t bytes,
                                 void *stream, ts_error *error);
+
+// ---- For controllers and rewards ----
+//
+// These neither allocate nor wait. They write into the caller's arrays, which are in the batch's
+// own memory space, and leave alone the rows of a world that is masked out.
+
+typedef enum { TS_BODY_ORIGIN = 0, TS_BODY_CENTRE, TS_SITE_ORIGIN, TS_GEOM_ORIGIN } ts_point_kind;
+
+typedef struct {
+  ts_point_kind kind;  // as mj_jacBody, mj_jacBodyCom, mj_jacSite or mj_jacGeom
+  int id;              // of the body, the site or the geom
+} ts_point;
+
+// Jacobians at the present qpos, in world axes. `points` is in host memory. `jacp` (translation)
+// and `jacr` (rotation) are [worlds, count, 3, nv], and one may be NULL. No field changes.
+TS_API ts_status ts_batch_jacobians(ts_batch *batch, const ts_point *points, int count, float *jacp,
+                                    float *jacr, const uint8_t *mask, void *stream,
+                                    ts_error *error);
+// M at the present qpos, as mj_fullM gives it: [worlds, nv, nv]. No field changes.
+TS_API ts_status ts_batch_mass_matrix(ts_batch *batch, float *matrix, const uint8_t *mask,
+                                      void *stream, ts_error *error);
+// ts_batch_step, which also writes each body's net contact force, as a mean over those steps:
+// [worlds, nbody, 3], in N and world axes. With 0 steps it is that of the last step or forward. A
+// world that is flagged as standing still adds nothing.
+TS_API ts_status ts_batch_step_contacts(ts_batch *batch, int steps, float *force, void *stream,
+                                        ts_error *error);
 
 // ---- Rays ----
 

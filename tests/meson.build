@@ -15,6 +15,7 @@ suites = [
   'engine/hfield',
   'engine/isolation',
   'engine/kinds',
+  'engine/queries',
   'engine/rays',
   'engine/recording',
   'engine/sensors',

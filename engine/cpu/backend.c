@@ -5,6 +5,7 @@
 #include <sys/sysinfo.h>
 
 #include "engine/batch.h"
+#include "engine/cpu/queries.h"
 #include "engine/cpu/workers.h"
 #include "engine/rays/scan.h"
 #include "engine/recording/trace.h"
@@ -55,7 +56,11 @@ static void run_world(void *context, int thread, int index) {
                        .pool_words = cpu->pool_words,
                        .slab = cpu->teams[thread].slab,
                        .given_contacts = t.batch->options.given_contacts};
-  ts_team_run(run_team, &t);
+  if (t.job->kind == TS_JOB_QUERY) {
+    ts_cpu_answer(&t.world, t.job->query);
+  } else {
+    ts_team_run(run_team, &t);
+  }
 }
 
 static ts_status cpu_run(ts_batch *batch, const ts_job *job, void *stream, ts_error *error) {
@@ -97,7 +102,8 @@ static ts_status cpu_open(ts_batch *batch, size_t bytes, ts_error *error) {
       ts_imax(ts_least_fast_words(plan, TS_HOST_WARPS), plan->pool + plan->usual_pool_words);
   batch->fast_bytes = 4LL * fast_words;
   batch->slabs = batch->resident_worlds = o->threads;
-  double needed = (double)bytes + 4.0 * o->threads * ((double)fast_words + plan->slab_words);
+  int team_words = ts_imax(fast_words, ts_most_query_words(&batch->model->tables, TS_HOST_WARPS));
+  double needed = (double)bytes + 4.0 * o->threads * ((double)team_words + plan->slab_words);
   double available = usable_bytes();
   if (needed > available) return ts_out_of_memory(batch, needed, available, error);
   batch->memory_bytes = (int64_t)needed;
@@ -114,7 +120,7 @@ static ts_status cpu_open(ts_batch *batch, size_t bytes, ts_error *error) {
     cpu->mapped_bytes = bytes;
   }
   for (team_memory *team = cpu->teams; allocated && team < cpu->teams + o->threads; team++) {
-    *team = (team_memory){allocate_words(fast_words), allocate_words(plan->slab_words)};
+    *team = (team_memory){allocate_words(team_words), allocate_words(plan->slab_words)};
     allocated = team->fast && team->slab;
   }
   if (!allocated) {

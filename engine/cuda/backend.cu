@@ -8,6 +8,7 @@
 #define TS_ONE_WARP 1
 #include "engine/batch.h"
 #include "engine/cuda/kernels.h"
+#include "engine/cuda/queries.h"
 #include "engine/rays/scan.h"
 #include "engine/recording/trace.h"
 #include "engine/upkeep.h"
@@ -157,6 +158,9 @@ ts_status cuda_open(ts_batch *batch, size_t field_bytes, ts_error *error) {
   if (ts_status status = size_teams(batch, gpu, error)) return status;
 
   ts_workspace &space = cuda->launch.space;
+  space.slab_stride =
+      std::max(space.slab_stride,
+               aligned(4 * ts_query_slab_words(batch->model->tables, batch->options)) / 4);
   batch->slabs = space.nslab = count_slabs(batch, field_bytes, gpu);
   size_t tables = field_bytes + aligned(sizeof(int) * space.nslab), slabs = tables;
   for (int i = 0; i < batch->model->nowned; i++) slabs += batch->model->owned[i].bytes + 16;
@@ -187,6 +191,10 @@ ts_status cuda_run(ts_batch *batch, const ts_job *job, void *stream, ts_error *e
   cuda->launch.job = *job;
   void *arguments[] = {&cuda->launch};
   dim3 grid(batch->options.worlds);
+  if (job->kind == TS_JOB_QUERY) {
+    TRY(ts_launch_query(cuda->launch, batch->options, (cudaStream_t)stream));
+    return TS_OK;
+  }
   if (job->kind == TS_JOB_RAYS) {
     size_t blocks = ((size_t)batch->options.worlds * job->rays.count - 1) / kRayBlock + 1;
     if (blocks > INT32_MAX) return ts_fail(error, TS_BAD_INPUT, "too many rays for one call");

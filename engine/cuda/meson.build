@@ -34,7 +34,7 @@ if get_option('werror')
   nvcc_args += ['-Werror', 'all-warnings']
 endif
 
-units = {'backend': ['backend.cu', []]}
+units = {'backend': ['backend.cu', []], 'queries': ['queries.cu', []]}
 foreach name, settings : kernels
   units += {'step_' + name: ['step_kernel.cu', [
     '-DTS_KERNEL=' + name,

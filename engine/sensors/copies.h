@@ -20,19 +20,22 @@ TS_FN const float *ts_copied_field(const ts_world *w, int type) {
   }
 }
 
+TS_FN void ts_sense_copy(const ts_world *w, ts_sensor s) {
+  float *reading = ts_reading(w, s);
+  if (s.type == TS_SENS_BALLQUAT) {
+    ts_quat_store(reading, ts_quat_unit(ts_quat_load(TS_LOCAL(w, qpos) + s.obj)));
+  } else if (s.type == TS_SENS_CLOCK) {
+    *reading = ts_cut((float)*TS_FIELD(w, time), s.cutoff);
+  } else {
+    const float *source = ts_copied_field(w, s.type) + s.obj;
+    TS_ROLLED
+    for (int k = 0; k < s.dim; k++) reading[k] = ts_cut(source[k], s.cutoff);
+  }
+}
+
 TS_FN void ts_sense_copies(const ts_world *w) {
   TS_FOR (i, ts_group_size(w->m, TS_SENSE_COPY)) {
-    ts_sensor s = ts_group_sensor(w->m, TS_SENSE_COPY, i);
-    float *reading = ts_reading(w, s);
-    if (s.type == TS_SENS_BALLQUAT) {
-      ts_quat_store(reading, ts_quat_unit(ts_quat_load(TS_LOCAL(w, qpos) + s.obj)));
-    } else if (s.type == TS_SENS_CLOCK) {
-      *reading = ts_cut((float)*TS_FIELD(w, time), s.cutoff);
-    } else {
-      const float *source = ts_copied_field(w, s.type) + s.obj;
-      TS_ROLLED
-      for (int k = 0; k < s.dim; k++) reading[k] = ts_cut(source[k], s.cutoff);
-    }
+    ts_sense_copy(w, ts_group_sensor(w->m, TS_SENSE_COPY, i));
   }
 }
 

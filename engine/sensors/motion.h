@@ -58,10 +58,10 @@ TS_FN ts_vec3 ts_frame_vector(const ts_world *w, ts_sensor s, ts_frame frame) {
   return ts_mat_unapply(reference.mat, value);
 }
 
-TS_FN void ts_sense_frames(const ts_world *w) {
+TS_FN void ts_sense_frames(const ts_world *w, bool solve_follows) {
   const ts_tables *m = w->m;
   int complete = ts_group_size(m, TS_SENSE_FRAME);
-  TS_FOR (i, complete + ts_group_size(m, TS_SENSE_ACCELERATION)) {
+  TS_FOR (i, complete + (solve_follows ? ts_group_size(m, TS_SENSE_ACCELERATION) : 0)) {
     ts_sensor s = ts_group_sensor(m, TS_SENSE_FRAME, i);
     if (s.type == TS_SENS_FRAMEQUAT) {
       ts_quat quat = ts_object_quat(w, s.objtype, s.obj);

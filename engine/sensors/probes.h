@@ -34,21 +34,24 @@ TS_FN float ts_scalar_probe(const ts_world *w, ts_sensor s, int ncon) {
   }
 }
 
+TS_FN void ts_sense_probe(const ts_world *w, ts_sensor s, int ncon) {
+  float *reading = ts_reading(w, s);
+  if (s.type == TS_SENS_CONTACT) {
+    ts_sense_contacts(w, s, ncon);
+  } else if (s.type == TS_SENS_CAMPROJECTION) {
+    ts_vec3 point = ts_frame_point(ts_object_frame(w, TS_OBJ_CAMERA, s.ref),
+                                   ts_object_frame(w, TS_OBJ_SITE, s.obj).pos);
+    ts_vec2 pixel = ts_project(w->m->camera + s.ref, point);
+    reading[0] = ts_cut(pixel.x, s.cutoff);
+    reading[1] = ts_cut(pixel.y, s.cutoff);
+  } else {
+    *reading = ts_cut(ts_scalar_probe(w, s, ncon), s.cutoff);
+  }
+}
+
 TS_FN void ts_sense_probes(const ts_world *w, int ncon) {
   TS_FOR (i, ts_group_size(w->m, TS_SENSE_PROBE)) {
-    ts_sensor s = ts_group_sensor(w->m, TS_SENSE_PROBE, i);
-    float *reading = ts_reading(w, s);
-    if (s.type == TS_SENS_CONTACT) {
-      ts_sense_contacts(w, s, ncon);
-    } else if (s.type == TS_SENS_CAMPROJECTION) {
-      ts_vec3 point = ts_frame_point(ts_object_frame(w, TS_OBJ_CAMERA, s.ref),
-                                     ts_object_frame(w, TS_OBJ_SITE, s.obj).pos);
-      ts_vec2 pixel = ts_project(w->m->camera + s.ref, point);
-      reading[0] = ts_cut(pixel.x, s.cutoff);
-      reading[1] = ts_cut(pixel.y, s.cutoff);
-    } else {
-      *reading = ts_cut(ts_scalar_probe(w, s, ncon), s.cutoff);
-    }
+    ts_sense_probe(w, ts_group_sensor(w->m, TS_SENSE_PROBE, i), ncon);
   }
 }
 

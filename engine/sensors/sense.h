@@ -19,16 +19,18 @@
     TS_WARP_JOB (ts_turn)
 
 // Lies between the forces stage, whose arrays it reads, and the collision stage.
-TS_FN void ts_sense_before_solve(const ts_world *w) {
+TS_FN void ts_sense_motion(const ts_world *w, bool solve_follows) {
   const ts_tables *m = w->m;
   if (!ts_has(m, TS_FEATURE_SENSORS)) return;
   if (ts_has(m, TS_FEATURE_RARE)) ts_place_cameras(w);
   TS_WARP_SENSORS(m, TS_SENSE_SUBTREE, i) { ts_sense_subtree(w, m->sensor[i]); }
-  ts_sense_frames(w);
+  ts_sense_frames(w, solve_follows);
   if (!ts_has(m, TS_FEATURE_RARE)) return;
   TS_WARP_SENSORS(m, TS_SENSE_GAP, i) { ts_sense_gap(w, m->sensor[i]); }
   ts_sense_ranges(w);
 }
+
+TS_FN void ts_sense_before_solve(const ts_world *w) { ts_sense_motion(w, true); }
 
 TS_FN void ts_sense_after_solve(const ts_world *w, int ncon) {
   const ts_tables *m = w->m;

@@ -1,0 +1,16 @@
+// Queries on a GPU.
+#ifndef TS_ENGINE_CUDA_QUERIES_H
+#define TS_ENGINE_CUDA_QUERIES_H
+
+#include <cuda_runtime.h>
+
+#include "engine/cuda/kernels.h"
+
+// The floats that each slab must hold for a query that shared memory cannot; else 0.
+size_t ts_query_slab_words(const ts_tables &m, const ts_batch_options &options);
+
+// Of `launch.job.query`.
+cudaError_t ts_launch_query(const ts_launch &launch, const ts_batch_options &options,
+                            cudaStream_t stream);
+
+#endif

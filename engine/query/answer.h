@@ -1,0 +1,38 @@
+// One query on one world. A GPU has a kernel for each of the three groups.
+#ifndef TS_ENGINE_QUERY_ANSWER_H
+#define TS_ENGINE_QUERY_ANSWER_H
+
+#include "engine/query/contact_force.h"
+#include "engine/query/matrices.h"
+#include "engine/query/refresh.h"
+
+TS_FN void ts_answer_in_sandbox(const ts_world *w, const ts_query *query) {
+  ts_data data;
+  memset(&data, 0, sizeof data);
+  ts_world sandbox = ts_sandbox(w, &data, TS_FIELD(w, qpos));
+  ts_kinematics(&sandbox);
+  if (query->kind == TS_QUERY_JACOBIANS) {
+    ts_write_jacobians(&sandbox, w->index, query);
+    return;
+  }
+  if (w->m->opt.tendon_armature) ts_tendons(&sandbox);
+  ts_inertia_and_bias(&sandbox);
+  ts_tendon_armature(&sandbox);
+  ts_write_mass_matrix(&sandbox, w->index, query->out);
+}
+
+TS_FN void ts_answer_from_fields(const ts_world *w, const ts_query *query) {
+  ts_add_contact_forces(w, query);
+}
+
+TS_FN void ts_answer(const ts_world *w, const ts_query *query) {
+  if (query->kind == TS_QUERY_REFRESH) {
+    ts_refresh_world(w);
+  } else if (query->kind < TS_QUERY_CONTACT_FORCES) {
+    ts_answer_in_sandbox(w, query);
+  } else {
+    ts_answer_from_fields(w, query);
+  }
+}
+
+#endif

@@ -1,0 +1,52 @@
+// A query: work on a world that borrows the step's early stages, and changes no trajectory.
+// Queries have kernels of their own, so the step's do not grow. On a GPU their team is one warp.
+#ifndef TS_ENGINE_QUERY_QUERY_H
+#define TS_ENGINE_QUERY_QUERY_H
+
+#include "engine/job.h"
+
+typedef enum {
+  TS_QUERY_REFRESH,
+  TS_QUERY_JACOBIANS,
+  TS_QUERY_MASS_MATRIX,
+  TS_QUERY_CONTACT_FORCES,  // from here on they need no fast memory
+} ts_query_kind;
+
+#define TS_QUERY_POINTS 32  // they travel in a kernel's arguments
+
+typedef struct ts_query {
+  ts_query_kind kind;
+  float *out;   // jacp, the mass matrix, or the forces
+  float *jacr;  // either Jacobian may be NULL
+  ts_point points[TS_QUERY_POINTS];
+  int first, count, total;  // these points, among all of the call's
+  float share;              // of this step in the mean contact force
+  bool adds;                // to the earlier steps' shares
+} ts_query;
+
+// The fields that the stages up to M write: name, floats.
+// clang-format off
+#define TS_SANDBOX_FIELDS(X) \
+  X(xpos, 3 * m->nbody) X(xquat, 4 * m->nbody) X(xmat, 9 * m->nbody) X(xipos, 3 * m->nbody) \
+  X(subtree_com, 3 * m->nbody) X(cvel, 6 * m->nbody) X(geom_xpos, 3 * m->ngeom) \
+  X(geom_xmat, 9 * m->ngeom) X(site_xpos, 3 * m->nsite) X(site_xmat, 9 * m->nsite) X(M, m->nC) \
+  X(qfrc_bias, m->nv) X(ten_length, m->ntendon) X(ten_velocity, m->ntendon)
+// clang-format on
+
+// The fast memory of a query's team.
+static inline int ts_query_words(const ts_tables *m, ts_query_kind kind, int warps) {
+  if (kind >= TS_QUERY_CONTACT_FORCES) return 0;
+  if (kind == TS_QUERY_REFRESH) return ts_least_fast_words(&m->plan, warps);
+  int words = m->plan.fixed_words;
+#define TS_COUNT_SANDBOX(name, floats) words += ((floats) + 3) & ~3;
+  TS_SANDBOX_FIELDS(TS_COUNT_SANDBOX)
+  return words;
+}
+
+static inline int ts_most_query_words(const ts_tables *m, int warps) {
+  int refresh = ts_query_words(m, TS_QUERY_REFRESH, warps);
+  int others = ts_query_words(m, TS_QUERY_MASS_MATRIX, warps);
+  return refresh > others ? refresh : others;
+}
+
+#endif

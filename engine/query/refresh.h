@@ -1,0 +1,65 @@
+// Bringing up to the state what depends on positions and velocities alone.
+#ifndef TS_ENGINE_QUERY_REFRESH_H
+#define TS_ENGINE_QUERY_REFRESH_H
+
+#include "engine/actuation/transmission.h"
+#include "engine/sensors/sense.h"
+#include "engine/state.h"
+#include "engine/tendon/armature.h"
+#include "engine/tendon/tendons.h"
+
+// As in a step, velocities stay zero while actuation is disabled. A body's needs its contacts.
+TS_FN void ts_refresh_transmissions(const ts_world *w) {
+  const ts_tables *m = w->m;
+  TS_FOR (row, m->nout) {
+    TS_FIELD(w, actuator_length)[row] = ts_transmission(w, row);
+    if (!m->opt.actuation || m->actuator_trntype[ts_output_actuator(m, row)] == TS_TRN_BODY)
+      continue;
+    TS_FIELD(w, actuator_velocity)[row] = ts_moment_velocity(w, row);
+  }
+}
+
+// Of the copies and the probes.
+TS_FN bool ts_senses_force(int type) {
+  switch (type) {
+    case TS_SENS_ACTUATORFRC:
+    case TS_SENS_JOINTACTFRC:
+    case TS_SENS_TENDONACTFRC:
+    case TS_SENS_JOINTLIMITFRC:
+    case TS_SENS_TENDONLIMITFRC:
+    case TS_SENS_TOUCH:
+    case TS_SENS_CONTACT: return true;
+    default: return false;
+  }
+}
+
+TS_FN void ts_refresh_sensors(const ts_world *w) {
+  const ts_tables *m = w->m;
+  if (!ts_has(m, TS_FEATURE_SENSORS)) return;
+  ts_sense_motion(w, false);
+  TS_FOR (i, ts_group_size(m, TS_SENSE_COPY)) {
+    ts_sensor s = ts_group_sensor(m, TS_SENSE_COPY, i);
+    if (!ts_senses_force(s.type)) ts_sense_copy(w, s);
+  }
+  TS_FOR (i, ts_group_size(m, TS_SENSE_PROBE)) {
+    ts_sensor s = ts_group_sensor(m, TS_SENSE_PROBE, i);
+    if (!ts_senses_force(s.type)) ts_sense_probe(w, s, 0);
+  }
+  ts_delay_readings(w);
+}
+
+TS_FN void ts_refresh_world(const ts_world *w) {
+  if (!ts_take_in_state(w).sound) {
+    ts_flag(w, TS_FLAG_NOT_FINITE);
+    return;
+  }
+  ts_kinematics(w);
+  ts_tendons(w);
+  ts_inertia_and_bias(w);
+  ts_tendon_armature(w);
+  ts_refresh_transmissions(w);
+  ts_energy(w);
+  ts_refresh_sensors(w);
+}
+
+#endif
