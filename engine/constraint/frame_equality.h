@@ -14,6 +14,7 @@ typedef struct {
   int body;
   ts_vec3 offset;  // m, from the centre of mass of the body's tree
   ts_pose pose;
+  ts_vec3 lost;  // m, what rounding took from pose.pos, which a stiff equality would magnify
 } ts_anchor;
 
 // `side` is 0 or 1.
@@ -28,8 +29,9 @@ TS_FN ts_anchor ts_equality_anchor(const ts_world *w, int eq, int side) {
     body = m->site_bodyid[id];
     own = ts_pose_of(m->site_pos[id], m->site_quat[id]);
   }
-  ts_pose pose = ts_compose(ts_stored_body_pose(w, body), own);
-  ts_anchor anchor = {body, ts_sub(pose.pos, ts_tree_com(w, body)), pose};
+  ts_pose frame = ts_stored_body_pose(w, body), pose = ts_compose(frame, own);
+  ts_anchor anchor = {body, ts_sub(pose.pos, ts_tree_com(w, body)), pose,
+                      ts_add(ts_sub(frame.pos, pose.pos), ts_rotate(frame.quat, own.pos))};
   return anchor;
 }
 
@@ -92,7 +94,8 @@ TS_FN void ts_fill_frame_equality(const ts_world *w, const ts_problem *p, int eq
   error = ts_q(scale * error.w, scale * error.x, scale * error.y, scale * error.z);
   ts_fill_frame_columns(w, p, q, weld, a, b, error);
 
-  ts_vec3 gap = ts_sub(a.pose.pos, b.pose.pos), twist = ts_quat_vector(error);
+  ts_vec3 gap = ts_add(ts_sub(a.pose.pos, b.pose.pos), ts_sub(a.lost, b.lost));
+  ts_vec3 twist = ts_quat_vector(error);
   ts_softness soft =
       ts_softness_of(m->eq_solref[eq], m->eq_solimp[eq],
                      sqrtf(ts_dot(gap, gap) + ts_dot(twist, twist)), m->opt.least_timeconst);

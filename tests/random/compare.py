@@ -38,6 +38,13 @@ def stir(model, data, rng):
     data.eq_active = model.eq_active0 ^ (rng.random(model.neq) < 0.05)
 
 
+def round_places(model):
+    """Gives MuJoCo the float32 lengths that tilestep works with."""
+    for places in (model.body_pos, model.jnt_pos, model.site_pos, model.eq_data[:, :6]):
+        places[:] = places.astype(np.float32)
+    return model
+
+
 def sample(model, rng):
     """Returns states along a rollout of MuJoCo's, rounded to float32, until it runs away."""
     data, states = mujoco.MjData(model), []
@@ -129,6 +136,15 @@ def describe(verdicts):
     return ", ".join(f"p{p} {error:.2g} (limit {limit:.2g})" for p, error, limit in verdicts)
 
 
+def missed(strict):
+    """Says which limits these rows of errors miss, or nothing."""
+    misses = [verdict for verdict in judge(strict, STRICT) if verdict[1] > verdict[2]]
+    if not misses:
+        return ""
+    worst = OUTPUTS[np.percentile(strict[:, :-1], misses[0][0], axis=0).argmax()]
+    return f"{worst} differs: {describe(misses)}"
+
+
 def check_model(library, seed, xml):
     """Returns how the model fared, and its rows of errors."""
     rng = np.random.default_rng(seed)
@@ -145,11 +161,13 @@ def check_model(library, seed, xml):
     except TilestepError as error:
         print(f"seed {seed}: {error}", flush=True)
         return "refused", None
-    misses = [verdict for verdict in judge(strict, STRICT) if verdict[1] > verdict[2]]
-    if misses:
-        worst = OUTPUTS[np.percentile(strict[:, :-1], misses[0][0], axis=0).argmax()]
-        print(f"seed {seed}: {worst} differs: {describe(misses)}", flush=True)
-    return "differ" if misses else "agree", (strict, loose)
+    outcome = "agree"
+    if missed(strict):
+        print(f"seed {seed}: {missed(strict)}; trying float32 lengths in MuJoCo too", flush=True)
+        strict, loose = measure(library, round_places(model), states, rng)
+        outcome = "differ" if missed(strict) else "agree given float32 lengths"
+        print(f"seed {seed}: {missed(strict) or 'agrees with those'}", flush=True)
+    return outcome, (strict, loose)
 
 
 def main():
