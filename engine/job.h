@@ -43,10 +43,15 @@ typedef struct {
   bool given_contacts;
 } ts_workspace;
 
+// Where the collision stage's scratch ends, for a team of this many warps.
+static inline int ts_collide_end(const ts_plan *plan, int warps) {
+  return plan->collide + plan->collide_team_words +
+         warps * (TS_NEAR_WORDS + plan->collide_warp_words);
+}
+
 // The fast memory that a team of this many warps cannot do without.
 static inline int ts_least_fast_words(const ts_plan *plan, int warps) {
-  int collide =
-      plan->collide + plan->collide_team_words + warps * (TS_NEAR_WORDS + plan->collide_warp_words);
+  int collide = ts_collide_end(plan, warps);
   return collide > plan->fixed_words ? collide : plan->fixed_words;
 }
 

@@ -40,9 +40,9 @@ TS_FN void ts_stand_still(const ts_world *w, int pass) {
   if (pass > 0) ts_rk4_abandon(w);
 }
 
-// One pass through the stages; only the first reads sensors. Returns whether RK4 needs another.
-TS_FN bool ts_step_pass(const ts_world *w, bool advance, int pass) {
-  const ts_tables *m = w->m;
+// The stages before collision. Returns false if the world cannot be stepped. RK4 takes several
+// passes through the stages, of which only the first reads sensors.
+TS_FN bool ts_step_forces(const ts_world *w, int pass) {
   ts_intake intake = ts_take_in_state(w);
   if (!intake.sound) {
     ts_stand_still(w, pass);
@@ -56,7 +56,12 @@ TS_FN bool ts_step_pass(const ts_world *w, bool advance, int pass) {
   ts_invert_inertia(w);
   ts_energy(w);
   if (pass == 0) ts_sense_before_solve(w);
-  int ncon = ts_collide(w);
+  return true;
+}
+
+// The stages after collision. Returns whether RK4 needs another pass.
+TS_FN bool ts_step_solve(const ts_world *w, int ncon, bool advance, int pass) {
+  const ts_tables *m = w->m;
   ts_actuate(w, ncon);
   ts_census census = ts_count_rows(w, ncon);
 
@@ -89,7 +94,7 @@ TS_FN bool ts_step_pass(const ts_world *w, bool advance, int pass) {
 TS_FN void ts_step_world(const ts_world *w, bool advance) {
   int pass = 0;
   TS_ROLLED
-  while (ts_step_pass(w, advance, pass)) pass++;
+  while (ts_step_forces(w, pass) && ts_step_solve(w, ts_collide(w), advance, pass)) pass++;
 }
 
 #endif

@@ -1,4 +1,4 @@
-// The CUDA backend: choosing a kernel and its shared memory, holding device memory, and launching.
+// The CUDA backend: holding device memory, and launching.
 #include <cuda_runtime.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,33 +7,21 @@
 
 #define TS_ONE_WARP 1
 #include "engine/batch.h"
-#include "engine/cuda/kernels.h"
 #include "engine/cuda/queries.h"
+#include "engine/cuda/schedule.h"
+#include "engine/dynamics/runge_kutta.h"
 #include "engine/rays/scan.h"
 #include "engine/recording/trace.h"
 #include "engine/upkeep.h"
 
-#define TRY(call)                                                                                 \
-  do {                                                                                            \
-    cudaError_t result = (call);                                                                  \
-    if (result != cudaSuccess) {                                                                  \
-      (void)cudaGetLastError();                                                                   \
-      return ts_fail(error, result == cudaErrorMemoryAllocation ? TS_NO_MEMORY : TS_DEVICE_ERROR, \
-                     "CUDA failed: %s", cudaGetErrorString(result));                              \
-    }                                                                                             \
-  } while (0)
-
 namespace {
 
 constexpr size_t kAlignment = 256;
-constexpr int kSharedGranule = 128;       // bytes
-constexpr int kSharedPerWarp = 14 << 10;  // bytes, when registers allow 16 warps to an SM
-constexpr int kRayBlock = 128;            // threads
+constexpr int kRayBlock = 128;  // threads
 
 struct Backend {
   ts_launch launch;
-  const ts_kernel *kernel;
-  int shared_bytes;
+  Schedule schedule;
 };
 
 // Makes the batch's GPU current for a call, and then the caller's again.
@@ -75,55 +63,39 @@ __global__ void ts_trace_kernel(const __grid_constant__ ts_trace trace) {
 
 size_t aligned(size_t bytes) { return (bytes + kAlignment - 1) / kAlignment * kAlignment; }
 
-// About a warp for each full tile of dofs, and enough that shared memory alone does not leave an SM
-// short of warps.
-int warps_for(const ts_tables &m) {
-  int by_memory = (4 * m.plan.fixed_words + kSharedPerWarp / 2) / kSharedPerWarp;
-  return std::clamp(std::max((m.nv + 12) / 28, by_memory), 1, TS_MAX_WARPS);
-}
-
-// The first of the list that can step this model, so the list runs from lean to general.
-const ts_kernel *find_kernel(int features, int warps, bool in_slab) {
-#define KERNEL(name) &ts_kernel_##name,
-  for (const ts_kernel *kernel : {TS_KERNELS(KERNEL)}) {
-    bool able = !(features & ~kernel->features) && (warps == 1 || !kernel->one_warp);
-    if (able && kernel->in_slab == in_slab) return kernel;
-  }
-  return NULL;
-}
-
-// Keeps as many worlds resident as the usual step's memory allows, then shares out what is left.
 ts_status size_teams(ts_batch *batch, const cudaDeviceProp &gpu, ts_error *error) {
   Backend *cuda = (Backend *)batch->backend;
   ts_batch_options &o = batch->options;
   const ts_tables &m = batch->model->tables;
-  if (!o.team_width) o.team_width = 32 * warps_for(m);
-  int least = 4 * ts_least_fast_words(&m.plan, o.team_width / 32);
-  int most = (int)gpu.sharedMemPerBlockOptin - kSharedGranule;
-  bool in_slab = o.force_slab == 2 || least > most;
-  cuda->kernel = find_kernel(m.features, o.team_width / 32, in_slab);
-  const void *function = cuda->kernel->function;
-  cudaFuncAttributes about;
-  TRY(cudaFuncGetAttributes(&about, function));
-  TRY(cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, most));
-  // The usual size is an estimate, and an eighth of it is worth less than a resident world.
-  int64_t usual = 4LL * (m.plan.pool + m.plan.usual_pool_words * 7LL / 8),
-          all = 4LL * (m.plan.pool + m.plan.slab_words);
-  int wanted = in_slab ? 0 : (int)std::clamp<int64_t>(usual, least, most), resident = 0;
-  TRY(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, function, o.team_width, wanted));
-  resident = std::clamp((o.worlds - 1) / gpu.multiProcessorCount + 1, 1, std::max(resident, 1));
-  int share = (int)gpu.sharedMemPerMultiprocessor / resident / kSharedGranule * kSharedGranule -
-              (int)(gpu.reservedSharedMemPerBlock + about.sharedSizeBytes);
-  share = (int)std::min<int64_t>({share, most, all}) / 16 * 16;
-  cuda->shared_bytes = in_slab ? 0 : std::max(wanted, share);
+  if (ts_status status = plan_schedule(m, o, gpu, &cuda->schedule, error)) return status;
+  const Launch &solver = cuda->schedule.last();
+  bool in_slab = solver.kernel->in_slab;
   ts_workspace &space = cuda->launch.space;
-  space.pool_words = o.force_slab || in_slab ? 0 : cuda->shared_bytes / 4 - m.plan.pool;
-  space.slab_stride = aligned(4 * (size_t)m.plan.slab_words + (in_slab ? least : 0)) / 4;
+  space.pool_words = o.force_slab || in_slab ? 0 : solver.shared_bytes / 4 - m.plan.pool;
+  space.slab_stride =
+      aligned(4 * (size_t)m.plan.slab_words + (in_slab ? window_bytes(solver) : 0)) / 4;
   space.given_contacts = o.given_contacts;
-  batch->fast_bytes = cuda->shared_bytes;
-  batch->registers = about.numRegs;
-  batch->resident_worlds = std::min(o.worlds, resident * gpu.multiProcessorCount);
+  cuda->launch.relay.baton_bytes = cuda->schedule.count > 1 ? aligned(ts_baton_bytes(&m.plan)) : 0;
+  o.team_width = 32 * solver.warps;
+  batch->fast_bytes = solver.shared_bytes;
+  batch->registers = solver.registers;
+  batch->resident_worlds = std::min(o.worlds, solver.resident * gpu.multiProcessorCount);
   return TS_OK;
+}
+
+size_t queue_bytes(int worlds) { return aligned(sizeof(int) * TS_BINS * ((size_t)worlds + 1)); }
+
+ts_queue queue_at(char *memory) { return {(int *)memory, (int *)memory + TS_BINS}; }
+
+size_t relay_bytes(const ts_relay &relay, int worlds) {
+  return relay.baton_bytes ? 2 * queue_bytes(worlds) + relay.baton_bytes * worlds : 0;
+}
+
+void place_relay(ts_relay *relay, int worlds, char *memory) {
+  if (!relay->baton_bytes) return;
+  relay->to_collide = queue_at(memory);
+  relay->to_solve = queue_at(memory + queue_bytes(worlds));
+  relay->batons = memory + 2 * queue_bytes(worlds);
 }
 
 // Slabs may take half as much memory as the fields, and there is at least one for each SM.
@@ -145,7 +117,7 @@ ts_status upload_tables(const ts_model *model, char *target, ts_tables *on_devic
   return TS_OK;
 }
 
-// One allocation: the fields, the slabs' locks, the tables, the slabs.
+// One allocation: the fields, the slabs' locks, the relay, the tables, the slabs.
 ts_status cuda_open(ts_batch *batch, size_t field_bytes, ts_error *error) {
   OnDevice current(batch->options.device);
   Backend *cuda = (Backend *)calloc(1, sizeof *cuda);
@@ -162,7 +134,8 @@ ts_status cuda_open(ts_batch *batch, size_t field_bytes, ts_error *error) {
       std::max(space.slab_stride,
                aligned(4 * ts_query_slab_words(batch->model->tables, batch->options)) / 4);
   batch->slabs = space.nslab = count_slabs(batch, field_bytes, gpu);
-  size_t tables = field_bytes + aligned(sizeof(int) * space.nslab), slabs = tables;
+  size_t relay = field_bytes + aligned(sizeof(int) * space.nslab);
+  size_t tables = relay + relay_bytes(cuda->launch.relay, batch->options.worlds), slabs = tables;
   for (int i = 0; i < batch->model->nowned; i++) slabs += batch->model->owned[i].bytes + 16;
   slabs = aligned(slabs);
   size_t bytes = slabs + 4 * space.slab_stride * space.nslab, available, total;
@@ -171,6 +144,7 @@ ts_status cuda_open(ts_batch *batch, size_t field_bytes, ts_error *error) {
   TRY(cudaMalloc(&batch->memory, bytes));
   TRY(cudaMemsetAsync(batch->memory, 0, slabs));
   batch->memory_bytes = (int64_t)bytes;
+  place_relay(&cuda->launch.relay, batch->options.worlds, batch->memory + relay);
   space.slabs = (float *)(batch->memory + slabs);
   space.slab_locks =
       space.nslab < batch->options.worlds ? (int *)(batch->memory + field_bytes) : NULL;
@@ -182,6 +156,23 @@ void cuda_close(ts_batch *batch) {
   cudaFree(batch->memory);
   cudaFree(batch->replay);
   free(batch->backend);
+}
+
+// A kernel of the whole step takes RK4's passes itself.
+ts_status launch_step(Backend *cuda, dim3 grid, cudaStream_t stream, ts_error *error) {
+  const Schedule &schedule = cuda->schedule;
+  ts_relay &relay = cuda->launch.relay;
+  bool rk4 = cuda->launch.m.opt.rk4 && cuda->launch.job.kind == TS_JOB_STEP;
+  int passes = rk4 && schedule.count > 1 ? TS_LAST_PASS + 1 : 1;
+  void *arguments[] = {&cuda->launch};
+  for (relay.pass = 0; relay.pass < passes; relay.pass++) {
+    for (const Launch *l = schedule.launch; l < schedule.launch + schedule.count; l++) {
+      relay.window_begin = l->window.begin;
+      TRY(cudaLaunchKernel(l->kernel->function, grid, 32 * l->warps, arguments, l->shared_bytes,
+                           stream));
+    }
+  }
+  return TS_OK;
 }
 
 ts_status cuda_run(ts_batch *batch, const ts_job *job, void *stream, ts_error *error) {
@@ -209,8 +200,7 @@ ts_status cuda_run(ts_batch *batch, const ts_job *job, void *stream, ts_error *e
     return TS_OK;
   }
   for (int step = 0; step < job->steps; step++) {
-    TRY(cudaLaunchKernel(cuda->kernel->function, grid, batch->options.team_width, arguments,
-                         cuda->shared_bytes, (cudaStream_t)stream));
+    if (ts_status status = launch_step(cuda, grid, (cudaStream_t)stream, error)) return status;
   }
   return TS_OK;
 }

@@ -2,7 +2,16 @@
 #ifndef TS_ENGINE_CUDA_KERNELS_H
 #define TS_ENGINE_CUDA_KERNELS_H
 
-#include "engine/job.h"
+#include "engine/cuda/queue.h"
+#include "engine/cuda/relay.h"
+
+typedef struct {
+  char *batons;
+  size_t baton_bytes;
+  ts_queue to_collide, to_solve;
+  int window_begin;  // of the leg being launched
+  int pass;
+} ts_relay;
 
 // The one argument of every kernel, which the GPU reads from its constant bank.
 typedef struct {
@@ -10,10 +19,13 @@ typedef struct {
   ts_data data;
   ts_workspace space;
   ts_job job;
+  ts_relay relay;
 } ts_launch;
 
 typedef struct {
   const void *function;
+  const char *name;
+  ts_leg leg;
   int features;   // that it is compiled for
   bool one_warp;  // its teams are one warp wide
   bool in_slab;   // its teams use no shared memory

@@ -1,12 +1,20 @@
-# The step kernels, from lean to general; a model takes the first that can step it.
-# Name: features, teams of one warp, no shared memory, registers a thread.
+# The step kernels, from lean to general; a model takes the first that can step it, and a relay of
+# three legs if no kernel of the whole step can.
+# Name: leg, features, teams of one warp, no shared memory, registers a thread.
 uncommon = 'TS_FEATURE_WRAPPING|TS_FEATURE_ACTIVATION|TS_FEATURE_RARE'
+usual = '~TS_FEATURE_RARE'
 kernels = {
-  'lean': ['TS_FEATURE_SOLIDS', 1, 0, 96],
-  'warp': ['~(TS_FEATURE_CONVEX|@0@)'.format(uncommon), 1, 0, 128],
-  'team': ['~(@0@)'.format(uncommon), 0, 0, 128],
-  'full': ['~0', 0, 0, 128],
-  'slab': ['~0', 0, 1, 128],
+  'lean': ['WHOLE_STEP', 'TS_FEATURE_SOLIDS', 1, 0, 96],
+  'warp': ['WHOLE_STEP', '~(TS_FEATURE_TILES|TS_FEATURE_CONVEX|@0@)'.format(uncommon), 1, 0, 128],
+  'forces_warp': ['LEG_FORCES', usual, 1, 0, 96],
+  'forces': ['LEG_FORCES', usual, 0, 0, 64],
+  'forces_full': ['LEG_FORCES', '~0', 0, 0, 128],
+  'collide_warp': ['LEG_COLLIDE', usual, 1, 0, 128],
+  'collide_full': ['LEG_COLLIDE', '~0', 0, 0, 128],
+  'solve_warp': ['LEG_SOLVE', usual, 1, 0, 128],
+  'solve': ['LEG_SOLVE', usual, 0, 0, 128],
+  'solve_full': ['LEG_SOLVE', '~0', 0, 0, 128],
+  'slab': ['WHOLE_STEP', '~0', 0, 1, 128],
 }
 
 kernel_list = ''
@@ -38,10 +46,11 @@ units = {'backend': ['backend.cu', []], 'queries': ['queries.cu', []]}
 foreach name, settings : kernels
   units += {'step_' + name: ['step_kernel.cu', [
     '-DTS_KERNEL=' + name,
-    '-DTS_FEATURES=(@0@)'.format(settings[0]),
-    '-DTS_ONE_WARP=@0@'.format(settings[1]),
-    '-DTS_IN_SLAB=@0@'.format(settings[2]),
-    '-DTS_REGISTERS=@0@'.format(settings[3]),
+    '-DTS_LEG=TS_' + settings[0],
+    '-DTS_FEATURES=(@0@)'.format(settings[1]),
+    '-DTS_ONE_WARP=@0@'.format(settings[2]),
+    '-DTS_IN_SLAB=@0@'.format(settings[3]),
+    '-DTS_REGISTERS=@0@'.format(settings[4]),
   ]]}
 endforeach
 foreach name, unit : units

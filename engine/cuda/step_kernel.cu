@@ -1,21 +1,51 @@
-// Launches the step: one block is the team of one world.
-// The build sets TS_KERNEL, TS_FEATURES, TS_ONE_WARP, TS_IN_SLAB and TS_REGISTERS.
+// Launches the step, or one leg of it: one block is the team of one world.
+// The build sets TS_KERNEL, TS_LEG, TS_FEATURES, TS_ONE_WARP, TS_IN_SLAB and TS_REGISTERS.
 #include "engine/cuda/kernels.h"
-#include "engine/step.h"
+#include "engine/cuda/legs.h"
 
 #define TS_JOIN(a, b) a##b
 #define TS_NAMED(prefix, name) TS_JOIN(prefix, name)
+#define TS_QUOTE(name) #name
+#define TS_QUOTED(name) TS_QUOTE(name)
+
+// The world of this block, or -1.
+TS_FN int ts_block_world(const ts_launch &launch) {
+  int turn = (int)blockIdx.x, worlds = (int)gridDim.x;
+  if (TS_LEG == TS_LEG_COLLIDE) return ts_queue_take(launch.relay.to_collide, worlds, turn);
+  if (TS_LEG == TS_LEG_SOLVE) {
+    if (turn == 0) ts_queue_clear(launch.relay.to_collide);
+    return ts_queue_take(launch.relay.to_solve, worlds, turn);
+  }
+  if (TS_LEG == TS_LEG_FORCES && turn == 0) ts_queue_clear(launch.relay.to_solve);
+  return launch.job.mask && !launch.job.mask[turn] ? -1 : turn;
+}
+
+// Contacts are the best sign of what a world will cost, and then the last step's iterations.
+TS_FN void ts_run_leg(const ts_world *w, const ts_relay &relay, bool advance) {
+  ts_baton *baton = (ts_baton *)(relay.batons + relay.baton_bytes * (unsigned)w->index);
+  int worlds = (int)gridDim.x, pass = ts_uses_rk4(w->m) ? relay.pass : 0;
+  if (TS_LEG == TS_LEG_FORCES) {
+    if (!ts_run_forces_leg(w, baton, pass)) return;
+    ts_queue_join(relay.to_collide, worlds, w->index, (float)*TS_FIELD(w, ncon) + 1.0f);
+  } else if (TS_LEG == TS_LEG_COLLIDE) {
+    int ncon = ts_run_collide_leg(w, baton, relay.window_begin);
+    float cost = (float)ncon + (float)*TS_FIELD(w, solver_niter) + 1.0f;
+    ts_queue_join(relay.to_solve, worlds, w->index, cost);
+  } else {
+    ts_run_solve_leg(w, baton, advance, pass);
+  }
+}
 
 static __global__ void __maxnreg__(TS_REGISTERS)
-    TS_NAMED(ts_step_, TS_KERNEL)(const __grid_constant__ ts_launch launch) {
+    TS_NAMED(ts_run_, TS_KERNEL)(const __grid_constant__ ts_launch launch) {
   extern __shared__ __align__(16) float shared[];
   const ts_workspace &space = launch.space;
-  int index = (int)blockIdx.x, slab = index % space.nslab;
-  if (launch.job.mask && !launch.job.mask[index]) return;
+  int index = ts_block_world(launch), slab = (int)blockIdx.x % space.nslab;
+  if (index < 0) return;
   ts_world owner = {&launch.m,
                     &launch.data,
                     index,
-                    shared,
+                    shared - (TS_LEG == TS_LEG_COLLIDE ? launch.relay.window_begin : 0),
                     space.pool_words,
                     space.slabs + slab * space.slab_stride,
                     space.slab_locks ? space.slab_locks + slab : NULL,
@@ -27,9 +57,18 @@ static __global__ void __maxnreg__(TS_REGISTERS)
     w.slab_lock = NULL;
     ts_slab_take(&owner);
   }
-  ts_step_world(&w, launch.job.kind == TS_JOB_STEP);
+  if (TS_LEG == TS_WHOLE_STEP) {
+    ts_step_world(&w, launch.job.kind == TS_JOB_STEP);
+  } else {
+    ts_run_leg(&w, launch.relay, launch.job.kind == TS_JOB_STEP);
+  }
   if (TS_IN_SLAB) ts_slab_give(&owner);
 }
 
 extern const ts_kernel TS_NAMED(ts_kernel_, TS_KERNEL) = {
-    (const void *)TS_NAMED(ts_step_, TS_KERNEL), TS_FEATURES, TS_ONE_WARP, TS_IN_SLAB};
+    (const void *)TS_NAMED(ts_run_, TS_KERNEL),
+    TS_QUOTED(TS_KERNEL),
+    TS_LEG,
+    TS_FEATURES,
+    TS_ONE_WARP,
+    TS_IN_SLAB};

@@ -109,6 +109,9 @@ struct Index {
 #define __cvta_generic_to_global(pointer) ((size_t)(pointer))
 #define __cvta_shared_to_generic(address) ((void *)(size_t)(address))
 #define __cvta_global_to_generic(address) ((void *)(size_t)(address))
+#define __ldcg(place) (*(place))
+#define __stcg(place, value) (*(place) = (value))
+#define float4 ts_vec4
 #define atomicAdd(place, amount) (*(place) += (amount))
 #define atomicExch(place, value) std::exchange(*(place), value)
 #define __nanosleep(time) ((void)0)

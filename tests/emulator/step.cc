@@ -5,29 +5,54 @@
 
 // The stages must come after the intrinsics.
 #include "engine/batch.h"
-#include "engine/step.h"
+#include "engine/cuda/legs.h"
 
 namespace {
 
 ts_world world;
+ts_baton *baton;
+ts_window window;
+int pass;
+bool going;
 
-void step_world() { ts_step_world(&world, true); }
+void whole_step() { ts_step_world(&world, true); }
+void forces_leg() { going = ts_run_forces_leg(&world, baton, pass); }
+void collide_leg() { ts_run_collide_leg(&world, baton, window.begin); }
+void solve_leg() { ts_run_solve_leg(&world, baton, true, pass); }
 
-// Shared memory holds whatever the last block left there.
+// Memory holds whatever the last block left there.
 std::vector<ts_vec4> poisoned(int words) { return {(size_t)words / 4, ts_v4(NAN, NAN, NAN, NAN)}; }
+
+// Runs a leg in a window of fast memory, which has a fence on either side.
+void launch(ts_leg leg, void (*body)(), int team_width, bool backwards) {
+  const ts_plan &plan = world.m->plan;
+  window = ts_leg_window(world.m, leg, team_width / 32);
+  int end =
+      leg < TS_LEG_SOLVE ? window.end : ts_imax(window.end, plan.pool + plan.usual_pool_words);
+  std::vector<ts_vec4> fence = poisoned(end + plan.fixed_words), fast = fence,
+                       slab = poisoned(plan.slab_words);
+  world.fast = (float *)fast.data();
+  world.pool_words = end - plan.pool;
+  world.slab = (float *)slab.data();
+  fibers::run(body, team_width, backwards);
+  std::fill(fast.begin() + window.begin / 4, fast.begin() + end / 4, fence[0]);
+  if (memcmp((char *)fast.data(), (char *)fence.data(), sizeof(ts_vec4) * fast.size()) != 0)
+    abort();
+}
 
 }  // namespace
 
-void emulate_step(ts_batch *batch, int team_width, bool backwards) {
-  const ts_tables *m = &batch->model->tables;
-  int words = ts_imax(ts_least_fast_words(&m->plan, team_width / 32),
-                      m->plan.pool + m->plan.usual_pool_words);
-  std::vector<ts_vec4> fast = poisoned(ts_pad4(words)), slab = poisoned(m->plan.slab_words);
+void emulate_step(ts_batch *batch, int team_width, bool relay, bool backwards) {
   world = ts_world{};
-  world.m = m;
+  world.m = &batch->model->tables;
   world.data = &batch->data;
-  world.fast = (float *)fast.data();
-  world.pool_words = words - m->plan.pool;
-  world.slab = (float *)slab.data();
-  fibers::run(step_world, team_width, backwards);
+  if (!relay) return launch(TS_WHOLE_STEP, whole_step, team_width, backwards);
+  std::vector<ts_vec4> carried = poisoned((int)ts_baton_bytes(&world.m->plan) / 4);
+  baton = (ts_baton *)carried.data();
+  for (pass = 0; pass <= (world.m->opt.rk4 ? TS_LAST_PASS : 0); pass++) {
+    launch(TS_LEG_FORCES, forces_leg, team_width, backwards);
+    if (!going) continue;
+    launch(TS_LEG_COLLIDE, collide_leg, team_width, backwards);
+    launch(TS_LEG_SOLVE, solve_leg, team_width, backwards);
+  }
 }

@@ -10,7 +10,7 @@ extern "C" {
 #endif
 
 // Steps the first world of a CPU batch as one block of that many lanes.
-void emulate_step(ts_batch *batch, int team_width, bool backwards);
+void emulate_step(ts_batch *batch, int team_width, bool relay, bool backwards);
 
 #ifdef __cplusplus
 }

@@ -18,6 +18,8 @@ static const scene scenes[] = {
     {TEST_SCENE("tiles"), NULL},
     {TEST_SCENE("terrain"), NULL},
     {TEST_SCENE("wrapping"), NULL},
+    {TEST_SCENE("servos"), "integrator=RK4"},
+    {TEST_SCENE("sensors_contact"), NULL},
     {TEST_SCENE("sensors"), "integrator=implicit"},
 };
 
@@ -32,7 +34,7 @@ START_TEST(every_field_has_the_plain_codes_bits) {
   for (int step = 0; step < COMPARED_STEPS; step++) {
     for (int k = 0; k < 2; k++) ck_ok(ts_batch_draw_controls(both[k], step, NULL, &error));
     ck_ok(ts_batch_step(plain, 1, NULL, &error));
-    emulate_step(emulated, _i % 2 ? 96 : 32, step % 2);
+    emulate_step(emulated, _i % 2 ? 96 : 32, step > 0, step % 2);
     ts_field f;
     for (int i = 0; ts_batch_field_at(plain, i, &f); i++) {
       if (strcmp(f.name, "total_slab_steps") == 0) continue;  // a wider team has a larger pool

@@ -1,0 +1,110 @@
+// The launches that make a batch's step: which kernels, how wide, and with how much shared memory.
+#ifndef TS_ENGINE_CUDA_SCHEDULE_H
+#define TS_ENGINE_CUDA_SCHEDULE_H
+
+#include <algorithm>
+
+#include "engine/cuda/checked.h"
+#include "engine/cuda/kernels.h"
+
+namespace {
+
+constexpr int kSharedGranule = 128;       // bytes
+constexpr int kSharedPerWarp = 14 << 10;  // bytes, when registers allow 16 warps to an SM
+
+struct Launch {
+  const ts_kernel *kernel;
+  int warps, shared_bytes;
+  ts_window window;
+  int registers, resident;  // worlds on one SM
+};
+
+// One launch of the whole step, or one for each leg of the relay. The last holds the pool.
+struct Schedule {
+  int count;
+  Launch launch[TS_NLEG];
+
+  Launch &last() { return launch[count - 1]; }
+};
+
+// About a warp for each full tile of dofs, and enough that shared memory alone does not leave an SM
+// short of warps.
+int warps_for(const ts_tables &m, ts_leg leg) {
+  int by_dofs = (m.nv + 12) / 28, bytes = 4 * ts_leg_window(&m, leg, 1).end;
+  int by_memory = (bytes + kSharedPerWarp / 2) / kSharedPerWarp;
+  return std::clamp(leg == TS_LEG_COLLIDE ? 1 : std::max(by_dofs, by_memory), 1, TS_MAX_WARPS);
+}
+
+// The first kernel of the list that can run this leg, so the list runs from lean to general.
+Launch find_launch(const ts_tables &m, const ts_batch_options &o, ts_leg leg, bool in_slab) {
+  Launch launch = {NULL, o.team_width ? o.team_width / 32 : warps_for(m, leg)};
+  launch.window = ts_leg_window(&m, leg, launch.warps);
+#define TS_KERNEL_ADDRESS(name) &ts_kernel_##name,
+  for (const ts_kernel *kernel : {TS_KERNELS(TS_KERNEL_ADDRESS)}) {
+    bool able = !(m.features & ~kernel->features) && (launch.warps == 1 || !kernel->one_warp);
+    if (able && kernel->leg == leg && kernel->in_slab == in_slab) {
+      launch.kernel = kernel;
+      break;
+    }
+  }
+  return launch;
+}
+
+int window_bytes(const Launch &launch) { return 4 * (launch.window.end - launch.window.begin); }
+
+int most_shared_bytes(const cudaDeviceProp &gpu) {
+  return (int)gpu.sharedMemPerBlockOptin - kSharedGranule;
+}
+
+Schedule choose_launches(const ts_tables &m, const ts_batch_options &o, const cudaDeviceProp &gpu) {
+  Schedule schedule = {1, {find_launch(m, o, TS_WHOLE_STEP, false)}};
+  if (!schedule.last().kernel) {
+    schedule.count = TS_NLEG;
+    for (int leg = 0; leg < TS_NLEG; leg++)
+      schedule.launch[leg] = find_launch(m, o, (ts_leg)leg, false);
+  }
+  bool fits = o.force_slab != 2;
+  for (int i = 0; i < schedule.count; i++) {
+    fits &= window_bytes(schedule.launch[i]) <= most_shared_bytes(gpu);
+  }
+  return fits ? schedule : Schedule{1, {find_launch(m, o, TS_WHOLE_STEP, true)}};
+}
+
+// Keeps as many worlds resident as `wanted` bytes each allow, then shares out what is left, up to
+// `useful` bytes each.
+ts_status share_memory(Launch *launch, int64_t wanted, int64_t useful, int worlds,
+                       const cudaDeviceProp &gpu, ts_error *error) {
+  const void *function = launch->kernel->function;
+  int most = most_shared_bytes(gpu), resident = 0;
+  int bytes =
+      launch->kernel->in_slab ? 0 : (int)std::clamp<int64_t>(wanted, window_bytes(*launch), most);
+  cudaFuncAttributes about;
+  TRY(cudaFuncGetAttributes(&about, function));
+  TRY(cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, most));
+  TRY(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, function, 32 * launch->warps,
+                                                    bytes));
+  resident = std::clamp((worlds - 1) / gpu.multiProcessorCount + 1, 1, std::max(resident, 1));
+  int share = (int)gpu.sharedMemPerMultiprocessor / resident / kSharedGranule * kSharedGranule -
+              (int)(gpu.reservedSharedMemPerBlock + about.sharedSizeBytes);
+  share = (int)std::min<int64_t>({share, most, useful}) / 16 * 16;
+  launch->shared_bytes = launch->kernel->in_slab ? 0 : std::max(bytes, share);
+  launch->registers = about.numRegs;
+  launch->resident = resident;
+  return TS_OK;
+}
+
+ts_status plan_schedule(const ts_tables &m, const ts_batch_options &o, const cudaDeviceProp &gpu,
+                        Schedule *schedule, ts_error *error) {
+  *schedule = choose_launches(m, o, gpu);
+  for (Launch *launch = schedule->launch; launch < &schedule->last(); launch++) {
+    if (ts_status status = share_memory(launch, 0, 0, o.worlds, gpu, error)) return status;
+  }
+  // The usual size is an estimate, and an eighth of it is worth less than a resident world.
+  int64_t usual = 4LL * (m.plan.pool + m.plan.usual_pool_words * 7LL / 8);
+  int64_t all = 4LL * (m.plan.pool + m.plan.slab_words);
+  return share_memory(&schedule->last(), usual, all, o.worlds, gpu, error);
+}
+
+}  // namespace
+
+#endif
