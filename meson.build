@@ -22,8 +22,13 @@ scalar_args = ['-fno-tree-vectorize']
 # In a function as large as the step, gcc would stop inlining and call even ts_cross.
 scalar_args += cc.get_supported_arguments('--param=early-inlining-insns=400')
 
+# A wheel keeps everything inside the package, which finds MuJoCo's library when it runs.
+wheel = get_option('wheel')
+interpreter = import('python').find_installation(wheel ? '' : get_option('python'), pure: false)
+package_dir = interpreter.get_install_dir() / 'tilestep'
+
 mujoco_version = '3.12.0'
-python = find_program(get_option('python'))
+python = find_program(interpreter.full_path())
 mujoco_dir = run_command(python, '-c',
   'import importlib.util as u; s = u.find_spec("mujoco"); print(s.submodule_search_locations[0] if s else "")',
   check: true).stdout().strip()
@@ -34,7 +39,7 @@ if not import('fs').is_file(mujoco_library)
 endif
 mujoco_dep = declare_dependency(
   compile_args: ['-isystem', mujoco_dir / 'include'],
-  link_args: [mujoco_library, '-Wl,-rpath,' + mujoco_dir],
+  link_args: [mujoco_library, wheel ? [] : '-Wl,-rpath,' + mujoco_dir],
 )
 system_deps = [cc.find_library('m'), dependency('threads')]
 
@@ -59,16 +64,18 @@ libtilestep = shared_library('tilestep',
   link_whole: internals,
   dependencies: library_deps,
   link_args: cuda_deps.length() > 0 ? ['-Wl,--exclude-libs,libcudart_static.a'] : [],
-  soversion: 0,
   install: true,
-  install_rpath: mujoco_dir,
+  kwargs: wheel ? {'install_dir': package_dir} : {'soversion': 0, 'install_rpath': mujoco_dir},
 )
 tilestep_dep = declare_dependency(link_with: libtilestep, include_directories: root)
-install_headers('engine/tilestep.h', 'engine/tilestep_recording.h')
-import('pkgconfig').generate(name: 'tilestep', libraries: ['-L${libdir}', '-ltilestep'],
-  description: 'Steps thousands of MuJoCo worlds at once, with the same bits on CPU and GPU')
+if not wheel
+  install_headers('engine/tilestep.h', 'engine/tilestep_recording.h')
+  import('pkgconfig').generate(name: 'tilestep', libraries: ['-L${libdir}', '-ltilestep'],
+    description: 'Steps thousands of MuJoCo worlds at once, with the same bits on CPU and GPU')
+endif
 
 subdir('tools')
+subdir('python/tilestep')
 if get_option('tests')
   subdir('tests')
 endif

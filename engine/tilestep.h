@@ -224,6 +224,20 @@ TS_API void ts_batch_release(ts_batch *batch, void *array);
 TS_API ts_status ts_batch_copy(ts_batch *batch, void *target, const void *source, size_t bytes,
                                void *stream, ts_error *error);
 
+// ---- Copying worlds ----
+
+// Two arrays of [worlds, row_bytes] in the batch's memory space, which do not overlap.
+typedef struct {
+  void *target;
+  const void *source;
+  size_t row_bytes;
+} ts_row_copy;
+
+// Makes the copies, in no set order, for the worlds of `mask`: to take a snapshot of some fields,
+// or to restore one. It neither allocates nor waits.
+TS_API ts_status ts_batch_copy_rows(ts_batch *batch, const ts_row_copy *copies, int count,
+                                    const uint8_t *mask, void *stream, ts_error *error);
+
 // ---- Random controls ----
 
 // ctrl = centre + amplitude * half range * U(-1, 1), clipped to its range. An unlimited control has

@@ -55,6 +55,12 @@ TS_API const char *ts_recording_origin(const ts_recording *recording, const char
 TS_API ts_status ts_recording_model(const ts_recording *recording, ts_model **model,
                                     ts_error *error);
 
+// One world's field at the start and after every step, as [steps + 1, count, width] in host memory.
+// It steps that world again on the CPU, and fails if its bits are not the recorded ones.
+TS_API ts_status ts_recording_trajectory(const ts_recording *recording, int64_t world,
+                                         const char *name, void *target, size_t bytes,
+                                         ts_error *error);
+
 // ---- Comparing ----
 
 // How far apart two copies of one field are.

@@ -45,6 +45,7 @@ endforeach
 
 subdir('emulator')
 subdir('tools')
+subdir('python')
 subdir('fuzz')
 
 test('random_models', python,

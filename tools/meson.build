@@ -1,13 +1,15 @@
 # The tilestep command, and the scenes that it finds by name.
 scenes_source = meson.project_source_root() / 'scenes'
 prefix = get_option('prefix')
-bin_folder = prefix / get_option('bindir')
+bin_folder = wheel ? package_dir / 'bin' : get_option('bindir')
+data_folder = wheel ? package_dir : get_option('datadir') / 'tilestep'
+library_folder = wheel ? package_dir : get_option('libdir')
 
 # The program finds everything relative to itself, so an install or a checkout can be moved.
 relative = {}
 foreach name, ends : {
-  'installed_scenes': [prefix / get_option('datadir') / 'tilestep' / 'scenes', bin_folder],
-  'installed_library': [prefix / get_option('libdir'), bin_folder],
+  'installed_scenes': [prefix / data_folder / 'scenes', prefix / bin_folder],
+  'installed_library': [prefix / library_folder, prefix / bin_folder],
   'source_scenes': [scenes_source, meson.current_build_dir()],
 }
   found = run_command(python, '-c', 'import os, sys; print(os.path.relpath(*sys.argv[1:]))', ends,
@@ -67,6 +69,7 @@ tilestep_exe = executable(
   'main.c',
   dependencies: tools_dep,
   install: true,
-  install_rpath: '$ORIGIN' / relative['installed_library'] + ':' + mujoco_dir,
+  install_dir: bin_folder,
+  install_rpath: '$ORIGIN' / relative['installed_library'] + (wheel ? '' : ':' + mujoco_dir),
 )
-install_subdir(scenes_source, install_dir: get_option('datadir') / 'tilestep')
+install_subdir(scenes_source, install_dir: data_folder)

@@ -33,6 +33,8 @@ install_system_packages() {
   pkg-config --exists libcjson 2>/dev/null || missing+=(libcjson-dev)
   pkg-config --exists check 2>/dev/null || missing+=(check)
   python3 -c 'import ensurepip' 2>/dev/null || missing+=(python3-venv ca-certificates)
+  [[ -f $(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h ]] ||
+    missing+=(python3-dev)
   apt_install "${missing[@]}"
 }
 

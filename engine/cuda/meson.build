@@ -43,6 +43,7 @@ if get_option('werror')
 endif
 
 units = {'backend': ['backend.cu', []], 'queries': ['queries.cu', []]}
+units += {'row_copy': ['row_copy.cu', []]}
 foreach name, settings : kernels
   units += {'step_' + name: ['step_kernel.cu', [
     '-DTS_KERNEL=' + name,

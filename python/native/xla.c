@@ -1,0 +1,155 @@
+// The handler behind tilestep.jax: it copies XLA's arrays into a batch, works, and copies them out.
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <tilestep.h>
+
+#include "python/native/xla_abi.h"
+
+#define MAX_ARRAYS 128
+#define MASK (-1)  // in place of a field's index
+
+typedef enum { STEP, FORWARD, RESET, HASH } operation;  // as in jax.py
+
+// The call's one attribute.
+typedef struct {
+  int32_t slot, operation, steps;
+  int32_t fields[];  // of each argument, then of each result
+} plan;
+
+// Compiled programs name a batch by its slot, and can outlive it, so a slot is never freed.
+typedef struct slot {
+  struct slot *older;
+  pthread_mutex_t turn;
+  ts_batch *batch;  // NULL once closed
+  int id, device;
+} slot;
+
+static pthread_mutex_t listing = PTHREAD_MUTEX_INITIALIZER;
+static slot *newest;
+
+static slot *find_slot(int id) {
+  pthread_mutex_lock(&listing);
+  slot *s = newest;
+  pthread_mutex_unlock(&listing);
+  while (s && s->id != id) s = s->older;
+  return s;
+}
+
+// Returns the slot's id, or -1 without memory.
+TS_API int ts_xla_open(ts_batch *batch, int device) {
+  slot *s = malloc(sizeof *s);
+  if (!s) return -1;
+  pthread_mutex_lock(&listing);
+  *s = (slot){.older = newest, .batch = batch, .id = newest ? newest->id + 1 : 0, .device = device};
+  pthread_mutex_init(&s->turn, NULL);
+  newest = s;
+  pthread_mutex_unlock(&listing);
+  return s->id;
+}
+
+TS_API void ts_xla_close(int id) {
+  slot *s = find_slot(id);
+  if (!s) return;
+  pthread_mutex_lock(&s->turn);
+  s->batch = NULL;
+  pthread_mutex_unlock(&s->turn);
+}
+
+static ts_status refuse(ts_error *error, const char *why) {
+  (void)snprintf(error->message, sizeof error->message, "tilestep: %s", why);
+  return TS_BAD_INPUT;
+}
+
+static bool has_bytes(const ts_xla_buffer *buffer, size_t wanted) {
+  bool word =
+      buffer->type == TS_XLA_F32 || buffer->type == TS_XLA_S32 || buffer->type == TS_XLA_U32;
+  size_t bytes = word ? 4 : 1;
+  for (int64_t axis = 0; axis < buffer->rank; axis++) bytes *= (size_t)buffer->dims[axis];
+  return (word || buffer->type == TS_XLA_U8) && bytes == wanted;
+}
+
+// Copies the buffers into their fields, and notes the mask among them; or, with no `mask`, out.
+static ts_status exchange(ts_batch *batch, const ts_xla_buffers *buffers, const int32_t *fields,
+                          const uint8_t **mask, void *stream, ts_error *error) {
+  ts_row_copy copies[MAX_ARRAYS];
+  size_t worlds = (size_t)ts_batch_fact(batch, "worlds");
+  int count = 0;
+  if (buffers->count > MAX_ARRAYS) return refuse(error, "too many fields for one call");
+  for (int i = 0; i < buffers->count; i++) {
+    const ts_xla_buffer *buffer = buffers->items[i];
+    ts_field field;
+    if (mask && fields[i] == MASK && has_bytes(buffer, worlds)) {
+      *mask = buffer->data;
+    } else if (ts_batch_field_at(batch, fields[i], &field) && has_bytes(buffer, field.bytes)) {
+      copies[count++] = mask ? (ts_row_copy){field.data, buffer->data, field.bytes / worlds}
+                             : (ts_row_copy){buffer->data, field.data, field.bytes / worlds};
+    } else {
+      return refuse(error, "an array does not have its field's size; a batch cannot be split");
+    }
+  }
+  return ts_batch_copy_rows(batch, copies, count, NULL, stream, error);
+}
+
+static ts_status work(ts_batch *batch, const plan *p, const uint8_t *mask, void *stream,
+                      ts_error *error) {
+  switch (p->operation) {
+    case STEP: return ts_batch_step(batch, p->steps, stream, error);
+    case FORWARD: return ts_batch_forward(batch, mask, stream, error);
+    case RESET: return ts_batch_reset(batch, mask, stream, error);
+    case HASH: return ts_batch_hash(batch, stream, error);
+    default: return refuse(error, "unknown operation");
+  }
+}
+
+static const plan *find_plan(const ts_xla_frame *frame) {
+  if (frame->attributes.count != 1 || frame->attributes.types[0] != TS_XLA_ARRAY) return NULL;
+  const ts_xla_array *array = frame->attributes.items[0];
+  size_t count = sizeof(plan) / sizeof(int32_t) + frame->arguments.count + frame->results.count;
+  return array->type == TS_XLA_S32 && array->count == count ? array->data : NULL;
+}
+
+// `device` is -1 for the CPU.
+static ts_xla_error *execute(const ts_xla_frame *frame, int device, void *stream) {
+  const plan *p = find_plan(frame);
+  slot *s = p ? find_slot(p->slot) : NULL;
+  ts_error error;
+  ts_status status = refuse(&error, "the call names no Sim of this process");
+  if (s) {
+    const uint8_t *mask = NULL;
+    pthread_mutex_lock(&s->turn);
+    status = s->batch ? TS_OK : refuse(&error, "the Sim is closed");
+    if (s->device != device) status = refuse(&error, "the state is not on the Sim's device");
+    if (!status) status = exchange(s->batch, &frame->arguments, p->fields, &mask, stream, &error);
+    if (!status) status = work(s->batch, p, mask, stream, &error);
+    const int32_t *results = p->fields + frame->arguments.count;
+    if (!status) status = exchange(s->batch, &frame->results, results, NULL, stream, &error);
+    pthread_mutex_unlock(&s->turn);
+  }
+  ts_xla_new_error failure = {{sizeof failure, NULL}, error.message, TS_XLA_INVALID_ARGUMENT};
+  return status ? frame->api->new_error(&failure) : NULL;
+}
+
+// XLA first calls a handler to ask which version of the interface it speaks.
+static bool answer_query(const ts_xla_frame *frame) {
+  const ts_xla_extension *query = frame->head.extension;
+  if (!query || query->type != TS_XLA_METADATA) return false;
+  query->metadata->version =
+      (ts_xla_version){{sizeof(ts_xla_version), NULL}, TS_XLA_MAJOR, TS_XLA_MINOR};
+  query->metadata->traits = 0;
+  return true;
+}
+
+TS_API ts_xla_error *ts_xla_on_cpu(const ts_xla_frame *frame) {
+  return answer_query(frame) ? NULL : execute(frame, -1, NULL);
+}
+
+TS_API ts_xla_error *ts_xla_on_cuda(const ts_xla_frame *frame) {
+  if (answer_query(frame)) return NULL;
+  ts_xla_get_stream stream = {{sizeof stream, NULL}, frame->context, NULL};
+  ts_xla_get_device device = {{sizeof device, NULL}, frame->context, 0};
+  ts_xla_error *failure = frame->api->get_stream(&stream);
+  if (!failure) failure = frame->api->get_device(&device);
+  return failure ? failure : execute(frame, device.device, stream.stream);
+}

@@ -1,0 +1,120 @@
+"""The owner of a ts_batch: its lifetime, its lock, its memory and the checks on what enters it."""
+
+import ctypes
+import itertools
+import math
+import os
+import re
+import threading
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+
+import numpy as np
+
+from tilestep import _c, _checks, _dlpack, _streams
+from tilestep._model import Model
+
+_SCALARS = {"time", "ncon", "nefc", "solver_niter"}  # and the reports: [worlds], not [worlds, 1]
+
+
+def _parse_device(device: object) -> tuple[int, int]:
+    found = re.fullmatch(r"auto|cpu|cuda(?::([0-9]{1,4}))?", str(device))
+    if not found:
+        raise ValueError(f"device must be 'auto', 'cpu', 'cuda' or 'cuda:N', not {device!r}")
+    if found[0] == "cpu":
+        return _c.CPU, 0
+    torch_cuda = _streams.active_torch_cuda()
+    gpu = int(found[1]) if found[1] else torch_cuda.current_device() if torch_cuda else 0
+    return _c.AUTO if found[0] == "auto" else _c.CUDA, gpu
+
+
+def _free(process: int, free: Callable[[], None], parent: object) -> None:
+    """Holding `parent` makes it outlive this. A forked child lacks the threads and CUDA's state."""
+    if os.getpid() == process:
+        free()
+
+
+def free_with(owner: object, free: Callable[[], None], parent: object) -> None:
+    """Call `free` when `owner` dies; never at exit, when other threads may still be at work."""
+    weakref.finalize(owner, _free, os.getpid(), free, parent).atexit = False
+
+
+class _Allocation:
+    """Stands for memory that is released when nothing refers to this."""
+
+
+class Batch:
+    def __init__(self, model: Model, worlds: int, device: object, threads: int) -> None:
+        self.worlds = _checks.integer("worlds", worlds, least=1)
+        backend, gpu = _parse_device(device)
+        options = _c.BatchOptions(self.worlds, backend, 0, _checks.integer("threads", threads), gpu)
+        self.handle = handle = ctypes.c_void_p()
+        _c.batch_create(model.handle, options, handle)
+        free_with(self, lambda: _c.library.ts_batch_free(handle), model)
+        self.model = model
+        self.gpu = gpu if _c.library.ts_batch_backend(handle) == _c.CUDA else None
+        self.device = _dlpack.CPU if self.gpu is None else (_dlpack.CUDA, self.gpu)
+        self._lock = threading.RLock()
+        self._process = os.getpid()
+
+    @property
+    def turn(self) -> AbstractContextManager[object]:
+        """Hold it for every C call: a batch belongs to one thread at a time."""
+        if os.getpid() != self._process:
+            raise RuntimeError("a Sim does not survive a fork; create it in the child process")
+        return self._lock
+
+    def call(self, function: Callable[..., None], *arguments: object, stream: object) -> None:
+        queue = _streams.stream_handle(stream, self.gpu)
+        with self.turn:
+            function(self.handle, *arguments, queue)
+
+    def call_masked(
+        self, function: Callable[..., None], *arguments: object, mask: object, stream: object
+    ) -> None:
+        marks = self.mask(mask, stream)
+        self.call(function, *arguments, marks and marks.address, stream=stream)
+
+    def mask(self, mask: object, stream: object) -> _dlpack.Memory | None:
+        """Keep the result until the call that reads it has returned."""
+        if mask is None:
+            return None
+        memory = _dlpack.borrow("mask", mask, _streams.stream_handle(stream, self.gpu))
+        if memory.dtype not in ("bool", "uint8"):
+            raise TypeError(f"mask must be of bool or uint8, not {memory.dtype}")
+        if memory.shape != (self.worlds,):
+            raise ValueError(f"mask must have the shape ({self.worlds},), not {memory.shape}")
+        if memory.device != self.device:
+            there, here = _dlpack.device_name(memory.device), _dlpack.device_name(self.device)
+            raise ValueError(f"mask is on {there}, but the Sim is on {here}")
+        if self.worlds > 1 and memory.strides != (1,):
+            raise ValueError("mask must be contiguous")
+        return memory
+
+    def allocate(self, dtype: str, shape: tuple[int, ...]) -> _dlpack.Memory:
+        """Memory that is not cleared."""
+        owner, address, handle = _Allocation(), ctypes.c_void_p(), self.handle
+        size = max(math.prod(shape), 1) * np.dtype(dtype).itemsize
+        with self.turn:
+            _c.batch_allocate(handle, size, address)
+        free_with(owner, lambda: _c.library.ts_batch_release(handle, address), self)
+        return self._memory(owner, address.value or 0, dtype, shape)
+
+    def fields(self) -> Iterator[tuple[str, int, _dlpack.Memory]]:
+        """Each field's name, role and memory, in the library's order."""
+        field = _c.Field()
+        for index in itertools.count():
+            if not _c.library.ts_batch_field_at(self.handle, index, field):
+                return
+            name = field.name.decode()
+            shape: tuple[int, ...] = (self.worlds, field.count, field.width)
+            if field.width == 1:
+                shape = shape[:1] if name in _SCALARS or field.role == _c.REPORT else shape[:2]
+            dtype = _c.DTYPES[field.type].name
+            yield name, field.role, self._memory(self, field.data or 0, dtype, shape)
+
+    def _memory(
+        self, owner: object, address: int, dtype: str, shape: tuple[int, ...]
+    ) -> _dlpack.Memory:
+        return _dlpack.Memory(owner, address, self.device, dtype, shape, _dlpack.row_major(shape))

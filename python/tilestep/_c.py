@@ -1,0 +1,162 @@
+"""The C library through ctypes, which releases the GIL for each call. It mirrors the headers."""
+
+import ctypes
+from collections.abc import Callable
+from ctypes import POINTER, c_char_p, c_float, c_int, c_int64, c_size_t, c_uint, c_uint64, c_void_p
+
+import mujoco
+import numpy as np
+
+_WRONG_MUJOCO = (
+    f"tilestep was not built for MuJoCo {mujoco.mj_versionString()}, whose models it would "
+    "misread; 'pip check' names the release that it needs"
+)
+
+# Importing mujoco has loaded its library, so the loader need not search for it.
+try:
+    import tilestep._native as _native
+except ImportError as failure:
+    if "libmujoco" not in str(failure):
+        raise
+    raise ImportError(f"{_WRONG_MUJOCO} ({failure})") from None
+
+library = ctypes.CDLL(_native.__file__)  # and the libraries that it links
+if library.mj_version() != mujoco.mj_version():
+    raise ImportError(_WRONG_MUJOCO)
+
+AUTO, CPU, CUDA = range(3)
+STATE, INPUT, DERIVED, REPORT = range(4)
+WORLD_FRAME, BODY_FRAME, SITE_FRAME = range(3)
+DTYPES = [np.dtype(name) for name in ("float32", "float64", "int32", "int64", "uint64", "uint8")]
+_EXCEPTIONS = {1: ValueError, 2: NotImplementedError, 3: MemoryError, 4: RuntimeError}
+
+
+class BatchOptions(ctypes.Structure):
+    _fields_ = (
+        ("worlds", c_int),
+        ("backend", c_int),
+        ("mode", c_int),
+        ("threads", c_int),
+        ("device", c_int),
+        ("rest", c_int * 11),
+    )
+
+
+class Field(ctypes.Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("data", c_void_p),
+        ("type", c_int),
+        ("role", c_int),
+        ("worlds", c_int),
+        ("count", c_int),
+        ("width", c_int),
+        ("bytes", c_size_t),
+    )
+
+
+class Rays(ctypes.Structure):
+    _fields_ = (
+        ("count", c_int),
+        ("per_world", c_int),
+        ("origin", c_void_p),
+        ("direction", c_void_p),
+        ("frame", c_int),
+        ("frame_id", c_int),
+        ("yaw_only", c_int),
+        ("skip_groups", c_uint),
+        ("skip_static", c_int),
+        ("skip_body", c_int),
+        ("max_distance", c_float),
+        ("mask", c_void_p),
+        ("distance", c_void_p),
+        ("geom", c_void_p),
+        ("normal", c_void_p),
+    )
+
+
+class RowCopy(ctypes.Structure):
+    _fields_ = (("target", c_void_p), ("source", c_void_p), ("row_bytes", c_size_t))
+
+
+class Noise(ctypes.Structure):
+    _fields_ = (
+        ("amplitude", c_float),
+        ("hold", c_int),
+        ("seed", c_uint64),
+        ("first_world", c_int64),
+        ("replay", c_void_p),
+        ("replay_rows", c_int),
+    )
+
+
+class RecorderOptions(ctypes.Structure):
+    _fields_ = (
+        ("first_step", c_int64),
+        ("draw_controls", c_int),
+        ("checkpoint_every", c_int),
+        ("reserved", c_int * 8),
+    )
+
+
+def declare(name: str, result: type | None, *arguments: type) -> None:
+    function = getattr(library, name)
+    function.restype, function.argtypes = result, arguments
+
+
+def fallible(name: str, *arguments: type) -> Callable[..., None]:
+    """Wrap a call whose last argument is a ts_error, so that it raises the message."""
+    declare(name, c_int, *arguments, c_char_p)
+    function, error_type = getattr(library, name), ctypes.c_char * 512
+
+    def call(*values: object) -> None:
+        error = error_type()
+        if status := function(*values, error):
+            raise _EXCEPTIONS[status](error.value.decode(errors="replace"))
+
+    return call
+
+
+_P, _OUT = c_void_p, POINTER(c_void_p)
+
+declare("ts_version", c_char_p)
+declare("ts_model_free", None, _P)
+declare("ts_model_mujoco", _P, _P)
+declare("ts_model_notes", c_char_p, _P)
+declare("ts_batch_free", None, _P)
+declare("ts_batch_backend", c_int, _P)
+declare("ts_batch_device_name", c_char_p, _P)
+declare("ts_batch_field_at", c_int, _P, c_int, POINTER(Field))
+declare("ts_batch_release", None, _P, _P)
+declare("ts_recorder_free", None, _P)
+declare("ts_recording_free", None, _P)
+declare("ts_recording_fact", c_int64, _P, c_char_p)
+declare("ts_xla_open", c_int, _P, c_int)
+declare("ts_xla_close", None, c_int)
+declare("mj_sizeModel", c_int64, _P)
+declare("mj_saveModel", None, _P, c_char_p, _P, c_int)
+
+model_load = fallible("ts_model_load", c_char_p, POINTER(c_char_p), _OUT)
+model_from_mujoco = fallible("ts_model_from_mujoco", _P, POINTER(c_char_p), _OUT)
+batch_create = fallible("ts_batch_create", _P, POINTER(BatchOptions), _OUT)
+batch_allocate = fallible("ts_batch_allocate", _P, c_size_t, _OUT)
+recording_open = fallible("ts_recording_open", c_char_p, _OUT)
+recording_model = fallible("ts_recording_model", _P, _OUT)
+recording_trajectory = fallible("ts_recording_trajectory", _P, c_int64, c_char_p, _P, c_size_t)
+
+# Each of these takes a batch or its recorder first, and a stream last.
+step = fallible("ts_batch_step", _P, c_int, _P)
+forward = fallible("ts_batch_forward", _P, _P, _P)
+reset = fallible("ts_batch_reset", _P, _P, _P)
+write_hash = fallible("ts_batch_hash", _P, _P)
+wait = fallible("ts_batch_wait", _P, _P)
+copy = fallible("ts_batch_copy", _P, _P, _P, c_size_t, _P)
+copy_rows = fallible("ts_batch_copy_rows", _P, POINTER(RowCopy), c_int, _P, _P)
+rays = fallible("ts_batch_rays", _P, POINTER(Rays), _P)
+set_noise = fallible("ts_batch_set_noise", _P, POINTER(Noise), _P)
+draw_controls = fallible("ts_batch_draw_controls", _P, c_int64, _P)
+recorder_keep = fallible("ts_recorder_keep", _P, c_char_p, _P, _P)
+recorder_step = fallible("ts_recorder_step", _P, c_int, _P)
+recorder_finish = fallible("ts_recorder_finish", _P, _P)
+
+recorder_create = fallible("ts_recorder_create", _P, c_char_p, POINTER(RecorderOptions), _P, _OUT)

@@ -1,0 +1,33 @@
+"""Checks on arguments that ctypes would truncate without a word."""
+
+import difflib
+import operator
+import os
+from collections.abc import Iterable
+from typing import SupportsIndex
+
+Path = str | os.PathLike[str]
+INT_MAX, INT64_MAX = 2**31 - 1, 2**63 - 1
+
+
+def integer(name: str, value: SupportsIndex, least: int = 0, most: int = INT_MAX) -> int:
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} must be an integer, not {type(value).__name__}") from None
+    if not least <= number <= most:
+        raise ValueError(f"{name} must be from {least} to {most}, not {number}")
+    return number
+
+
+def c_string(value: Path) -> bytes:
+    encoded = os.fsencode(value)
+    if b"\0" in encoded:
+        raise ValueError(f"{value!r} holds a null character")
+    return encoded
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> str:
+    """The message for a name that is not among those known."""
+    near = difflib.get_close_matches(str(name), list(known), n=1)
+    return f"there is no {kind} {name!r}" + (f"; did you mean {near[0]!r}?" if near else "")

@@ -1,0 +1,71 @@
+"""From a scene's name, a path or an MjModel to a ts_model, and back to an MjModel."""
+
+import ctypes
+import os
+import pathlib
+import warnings
+import weakref
+from collections.abc import Mapping
+
+import mujoco
+import numpy as np
+
+from tilestep import _c, _checks
+
+SCENES = pathlib.Path(__file__).with_name("scenes")
+
+
+class Model:
+    """Owns a ts_model."""
+
+    def __init__(self, handle: ctypes.c_void_p) -> None:
+        self.handle = handle
+        weakref.finalize(self, _c.library.ts_model_free, handle).atexit = False
+
+    def to_mujoco(self) -> mujoco.MjModel:
+        return _checked_copy(_c.library.ts_model_mujoco(self.handle))
+
+
+def _checked_copy(address: int) -> mujoco.MjModel:
+    """A copy by way of MuJoCo's binary format, whose reader checks the ids and addresses in it."""
+    size = _checks.integer("the model's bytes", _c.library.mj_sizeModel(address))
+    buffer = ctypes.create_string_buffer(size)
+    _c.library.mj_saveModel(address, None, buffer, size)
+    try:
+        return mujoco.MjModel.from_binary_path("model.mjb", {"model.mjb": buffer.raw})
+    except ValueError:
+        raise ValueError("the MjModel is inconsistent; MuJoCo's warning says where") from None
+
+
+def _settings(settings: Mapping[str, object]) -> ctypes.Array[ctypes.c_char_p]:
+    if not isinstance(settings, Mapping):
+        raise TypeError(f"settings must be a dict, not {type(settings).__name__}")
+    lines = [
+        _checks.c_string(f"{name}={' '.join(map(str, np.ravel(np.array(value))))}")
+        for name, value in settings.items()
+    ]
+    return (ctypes.c_char_p * (len(lines) + 1))(*lines)
+
+
+def _find(source: _checks.Path) -> _checks.Path:
+    """As for the command, a bundled name wins over a file of the same name."""
+    if isinstance(source, str) and source in os.listdir(SCENES):
+        source = SCENES / source
+    return os.path.join(source, "scene.xml") if os.path.isdir(source) else source
+
+
+def load(source: _checks.Path | mujoco.MjModel, settings: Mapping[str, object]) -> Model:
+    handle = ctypes.c_void_p()
+    if isinstance(source, str | os.PathLike):
+        _c.model_load(_checks.c_string(_find(source)), _settings(settings), handle)
+    elif isinstance(source, mujoco.MjModel):
+        checked = _checked_copy(source._address)
+        _c.model_from_mujoco(checked._address, _settings(settings), handle)
+    else:
+        raise TypeError(
+            f"model must be a scene's name, a path or a mujoco.MjModel, not {type(source).__name__}"
+        )
+    model = Model(handle)
+    for note in _c.library.ts_model_notes(handle).decode().splitlines():
+        warnings.warn(note, stacklevel=3)
+    return model

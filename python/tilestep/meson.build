@@ -1,0 +1,42 @@
+# The Python package. It can also be imported from the build folder, with PYTHONPATH=build/python.
+headers = interpreter.dependency(required: wheel, include_type: 'system')
+have_package = headers.found() and cc.has_header('Python.h', dependencies: headers, required: wheel)
+if not have_package
+  subdir_done()
+endif
+
+modules = [
+  '__init__.py',
+  '__main__.py',
+  '_batch.py',
+  '_c.py',
+  '_checks.py',
+  '_dlpack.py',
+  '_model.py',
+  '_native.pyi',
+  '_streams.py',
+  'named.py',
+  'py.typed',
+  'rays.py',
+  'recording.py',
+  'sharding.py',
+  'sim.py',
+  'snapshot.py',
+  'view.py',
+]
+
+native = interpreter.extension_module('_native', '../native/capsules.c', '../native/xla.c',
+  dependencies: [tilestep_dep, headers, system_deps],
+  limited_api: '3.10',
+  install: wheel,
+  install_rpath: '$ORIGIN',
+  subdir: 'tilestep',
+)
+
+if wheel
+  interpreter.install_sources(modules, subdir: 'tilestep')
+else
+  here = meson.current_build_dir()
+  run_command('ln', '-sfn', files(modules), scenes_source, here, check: true)
+  run_command('ln', '-sfn', '../../tools', here / 'bin', check: true)
+endif

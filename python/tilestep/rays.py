@@ -1,0 +1,72 @@
+"""A set of rays that is cast again and again, such as a height scan."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tilestep import _c
+from tilestep._batch import Batch
+from tilestep.view import View, upload
+
+
+class Rays:
+    """Rays and their results, as views that `cast` fills. `Sim.rays` makes one."""
+
+    __slots__ = ("_batch", "_call", "_views")
+
+    def __init__(
+        self, batch: Batch, origin: ArrayLike, direction: ArrayLike, options: dict[str, float]
+    ) -> None:
+        starts, ways = np.broadcast_arrays(
+            np.asarray(origin, np.float32), np.asarray(direction, np.float32)
+        )
+        if (
+            starts.ndim < 2
+            or starts.shape[-1] != 3
+            or starts.shape[:-2] not in ((), (batch.worlds,))
+        ):
+            raise ValueError(
+                f"origin and direction must broadcast to (rays, 3) or ({batch.worlds}, rays, 3), "
+                f"not {starts.shape}"
+            )
+        results = batch.worlds, starts.shape[-2]
+        self._batch = batch
+        self._views = {
+            "origin": upload(batch, starts),
+            "direction": upload(batch, ways),
+            "distance": upload(batch, np.full(results, -1, np.float32)),
+            "geom": upload(batch, np.full(results, -1, np.int32)),
+            "normal": upload(batch, np.zeros((*results, 3), np.float32)),
+        }
+        addresses = {name: view._memory.address for name, view in self._views.items()}
+        self._call = _c.Rays(results[1], starts.ndim == 3, **options, **addresses)
+
+    @property
+    def origin(self) -> View:
+        """[rays, 3] or [worlds, rays, 3]. It and `direction` can be written between casts."""
+        return self._views["origin"]
+
+    @property
+    def direction(self) -> View:
+        return self._views["direction"]
+
+    @property
+    def distance(self) -> View:
+        """[worlds, rays], in lengths of the direction; -1 for a miss."""
+        return self._views["distance"]
+
+    @property
+    def geom(self) -> View:
+        """[worlds, rays]; -1 for a miss."""
+        return self._views["geom"]
+
+    @property
+    def normal(self) -> View:
+        """[worlds, rays, 3], in world axes; zero for a miss."""
+        return self._views["normal"]
+
+    def cast(self, mask: object = None, *, stream: object = None) -> None:
+        """Cast against the geoms as `geom_xpos` has them. It neither allocates nor waits."""
+        marks = self._batch.mask(mask, stream)
+        with self._batch.turn:
+            self._call.mask = marks and marks.address
+            self._batch.call(_c.rays, self._call, stream=stream)

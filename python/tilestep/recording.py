@@ -1,0 +1,106 @@
+"""Writing a recording from a Sim, and reading one."""
+
+import ctypes
+import weakref
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import mujoco
+import numpy as np
+from numpy.typing import NDArray
+
+from tilestep import _c, _checks
+from tilestep._batch import Batch
+from tilestep._model import Model
+from tilestep._streams import stream_handle
+from tilestep.view import View, upload
+
+
+class _Recorder:
+    """Owns a ts_recorder. Writes through views are unseen, so it looks for them before each step.
+
+    Hold the batch's turn for every method.
+    """
+
+    def __init__(
+        self,
+        batch: Batch,
+        sources: Mapping[str, View],
+        path: _checks.Path,
+        checkpoint_every: int,
+        stream: object,
+    ) -> None:
+        every = _checks.integer("checkpoint_every", checkpoint_every, least=1)
+        self._batch, self._handle = batch, ctypes.c_void_p()
+        self._sources = {name: view for name, view in sources.items() if 0 not in view.shape}
+        self._mask = upload(batch, np.zeros(batch.worlds, np.uint8))
+        self._known = self._read(stream)
+        options = _c.RecorderOptions(checkpoint_every=every)
+        queue = stream_handle(stream, batch.gpu)
+        _c.recorder_create(batch.handle, _checks.c_string(path), options, queue, self._handle)
+
+    def _read(self, stream: object) -> dict[str, NDArray[np.uint8]]:
+        return {
+            name: view.read(stream=stream).reshape(self._batch.worlds, -1).view(np.uint8)
+            for name, view in self._sources.items()
+        }
+
+    def step(self, steps: int, stream: object) -> None:
+        queue = stream_handle(stream, self._batch.gpu)
+        for name, present in self._read(stream).items():
+            written = (present != self._known[name]).any(axis=1)
+            if written.any():
+                self._mask.write(written, stream=stream)
+                _c.recorder_keep(self._handle, name.encode(), self._mask._memory.address, queue)
+        _c.recorder_step(self._handle, steps, queue)
+        self._known = self._read(stream)
+
+    def finish(self, stream: object) -> None:
+        _c.recorder_finish(self._handle, stream_handle(stream, self._batch.gpu))
+
+    def free(self) -> None:
+        _c.library.ts_recorder_free(self._handle)
+
+
+class Recording:
+    """A file that `Sim.record` or `tilestep record` wrote."""
+
+    def __init__(self, path: _checks.Path) -> None:
+        self._handle = ctypes.c_void_p()
+        _c.recording_open(_checks.c_string(path), self._handle)
+        weakref.finalize(self, _c.library.ts_recording_free, self._handle).atexit = False
+        handle = ctypes.c_void_p()
+        _c.recording_model(self._handle, handle)
+        self._model = Model(handle)
+        layout = Batch(self._model, 1, "cpu", 1).fields()
+        self._rows = {name: (memory.shape[1:], memory.dtype) for name, _, memory in layout}
+
+    def _fact(self, name: bytes) -> int:
+        return int(_c.library.ts_recording_fact(self._handle, name))
+
+    @property
+    def steps(self) -> int:
+        return self._fact(b"steps")
+
+    @property
+    def worlds(self) -> range:
+        """Their global indices."""
+        first = self._fact(b"first_world")
+        return range(first, first + self._fact(b"worlds"))
+
+    @cached_property
+    def model(self) -> mujoco.MjModel:
+        """The recorded model, with blank textures."""
+        return self._model.to_mujoco()
+
+    def trajectory(self, field: str, world: int | None = None) -> NDArray[Any]:
+        """A field of one world, the first by default, at the start and after every step."""
+        if field not in self._rows:
+            raise KeyError(_checks.unknown("field", field, self._rows))
+        first, last = self.worlds[0], self.worlds[-1]
+        index = first if world is None else _checks.integer("world", world, first, last)
+        shape, dtype = self._rows[field]
+        rows = np.empty((self.steps + 1, *shape), dtype)
+        _c.recording_trajectory(self._handle, index, field.encode(), rows.ctypes.data, rows.nbytes)
+        return rows

@@ -1,0 +1,290 @@
+"""A batch of worlds."""
+
+import contextlib
+import enum
+from collections.abc import Iterable, Iterator, Mapping
+from types import MappingProxyType
+from typing import NoReturn
+
+import mujoco
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from tilestep import _c, _checks, _dlpack, _model, named
+from tilestep._batch import Batch
+from tilestep.named import Element
+from tilestep.rays import Rays
+from tilestep.recording import _Recorder
+from tilestep.snapshot import Snapshot, copy_worlds
+from tilestep.view import View, upload
+
+_RAY_GROUPS = 6
+
+
+class Status(enum.IntFlag):
+    """The bits of `Sim.status`. They stay set until a reset."""
+
+    NOT_FINITE = 1
+    CONTACTS_FULL = 2
+    ROWS_FULL = 4
+
+
+class Sim:
+    """Many copies of one model. Each field, such as `sim.qpos`, is a `View` with a world axis.
+
+    `model` is a bundled scene's name, a file that MuJoCo loads, or a `mujoco.MjModel`, which is
+    copied. `device` is "auto", "cpu", "cuda" or "cuda:N". `settings` overrides MJCF options and
+    capacities. `first_world` is the global index of the first world. `threads` is for the CPU,
+    where 0 uses every core.
+
+    A `mask` is one bool for each world, on the Sim's device. Work goes on `stream`, or else on
+    PyTorch's current stream. Only the calls that say so wait for it or allocate.
+    """
+
+    __slots__ = ("__weakref__", "_batch", "_copies", "_fields", "_first", "_recorder", "_roles")
+
+    def __init__(
+        self,
+        model: _checks.Path | mujoco.MjModel,
+        worlds: int = 1,
+        device: object = "auto",
+        *,
+        settings: Mapping[str, object] | None = None,
+        first_world: int = 0,
+        threads: int = 0,
+    ) -> None:
+        self._first = _checks.integer("first_world", first_world, most=2**62)
+        self._batch = Batch(_model.load(model, settings or {}), worlds, device, threads)
+        self._fields: dict[str, View] = {}
+        self._roles: dict[str, int] = {}
+        self._copies: dict[str, mujoco.MjModel] = {}
+        self._recorder: _Recorder | None = None
+        for name, role, memory in self._batch.fields():
+            self._fields[name], self._roles[name] = View(self._batch, memory), role
+        self.set_noise(0)
+
+    @property
+    def worlds(self) -> int:
+        return self._batch.worlds
+
+    @property
+    def first_world(self) -> int:
+        return self._first
+
+    @property
+    def device(self) -> str:
+        """Where the worlds live: "cpu" or "cuda:N"."""
+        return _dlpack.device_name(self._batch.device)
+
+    @property
+    def model(self) -> mujoco.MjModel:
+        """A copy of the model, with the settings applied. Editing it changes no world."""
+        return self._model_copy("caller's")
+
+    def _model_copy(self, whose: str = "ours") -> mujoco.MjModel:
+        """Addresses are taken from our own copy, which no caller can edit."""
+        if whose not in self._copies:
+            self._copies[whose] = self._batch.model.to_mujoco()
+        return self._copies[whose]
+
+    # ---- Fields ----
+
+    @property
+    def fields(self) -> Mapping[str, View]:
+        """Every field, by name."""
+        return MappingProxyType(self._fields)
+
+    def _with_roles(self, *roles: int) -> dict[str, View]:
+        return {name: view for name, view in self._fields.items() if self._roles[name] in roles}
+
+    def __getattr__(self, name: str) -> View:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        if name not in self._fields:
+            raise AttributeError(_checks.unknown("field or method", name, dir(self)))
+        return self._fields[name]
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if not name.startswith("_"):
+            raise AttributeError(f"Sim.{name} cannot be assigned; write into a field's view")
+        super().__setattr__(name, value)
+
+    def __dir__(self) -> list[str]:
+        return sorted({*super().__dir__(), *self._fields})
+
+    def body(self, name: str | int) -> Element:
+        return Element(self._model_copy(), self._fields, "body", name)
+
+    def joint(self, name: str | int) -> Element:
+        return Element(self._model_copy(), self._fields, "joint", name)
+
+    def geom(self, name: str | int) -> Element:
+        return Element(self._model_copy(), self._fields, "geom", name)
+
+    def site(self, name: str | int) -> Element:
+        return Element(self._model_copy(), self._fields, "site", name)
+
+    def tendon(self, name: str | int) -> Element:
+        return Element(self._model_copy(), self._fields, "tendon", name)
+
+    def actuator(self, name: str | int) -> Element:
+        return Element(self._model_copy(), self._fields, "actuator", name)
+
+    def sensor(self, name: str | int) -> Element:
+        return Element(self._model_copy(), self._fields, "sensor", name)
+
+    def array(self, values: ArrayLike) -> View:
+        """Copy host values to the Sim's device, for a mask there without PyTorch. It waits."""
+        given = np.asarray(values)
+        if given.dtype.kind not in "biuf" or given.itemsize > 8 or given.ndim == 0:
+            raise TypeError(f"values must be an array of bools or real numbers, not {given!r}")
+        return upload(self._batch, given)
+
+    # ---- Stepping ----
+
+    def step(self, steps: int = 1, *, stream: object = None) -> None:
+        """As after `mj_step`, the derived fields describe the state before the last step."""
+        steps = _checks.integer("steps", steps)
+        with self._batch.turn:
+            if self._recorder:
+                self._recorder.step(steps, stream)
+            else:
+                self._batch.call(_c.step, steps, stream=stream)
+
+    def forward(self, mask: object = None, *, stream: object = None) -> None:
+        """Bring every derived field up to the state. It changes no trajectory."""
+        self._batch.call_masked(_c.forward, mask=mask, stream=stream)
+
+    def reset(self, mask: object = None, *, stream: object = None) -> None:
+        """Return state, inputs and reports to the start: keyframe 0, or else `qpos0`."""
+        self._batch.call_masked(_c.reset, mask=mask, stream=stream)
+
+    def wait(self, *, stream: object = None) -> None:
+        """Wait for the work on the stream."""
+        self._batch.call(_c.wait, stream=stream)
+
+    def hash(self, *, stream: object = None) -> NDArray[np.uint64]:
+        """Each world's hash of its state, as the command prints it, in NumPy. It waits."""
+        with self._batch.turn:
+            self._batch.call(_c.write_hash, stream=stream)
+            return self._fields["hash"].read(stream=stream)
+
+    def set_noise(
+        self, amplitude: float, hold: int = 1, seed: int = 0, *, stream: object = None
+    ) -> None:
+        """Set up the command's random controls, centred on the present `ctrl`. It waits."""
+        hold = _checks.integer("hold", hold, least=1)
+        seed = _checks.integer("seed", seed, most=2**64 - 1)
+        self._batch.call(_c.set_noise, _c.Noise(amplitude, hold, seed, self._first), stream=stream)
+
+    def draw_controls(self, step: int, *, stream: object = None) -> None:
+        """Write `ctrl` for that step, from the seed and each world's global index."""
+        step = _checks.integer("step", step, most=_checks.INT64_MAX)
+        self._batch.call(_c.draw_controls, step, stream=stream)
+
+    # ---- Keeping worlds ----
+
+    def snapshot(
+        self, into: Snapshot | None = None, mask: object = None, *, stream: object = None
+    ) -> Snapshot:
+        """Copy state, inputs and reports to new memory, or `into` an earlier snapshot."""
+        kept = self._kept()
+        if into is None and mask is not None:
+            raise ValueError("a new snapshot takes every world; pass `into` with a mask")
+        target = Snapshot(self._batch, kept) if into is None else _checked(into)
+        copy_worlds(self._batch, target, kept, mask, stream)
+        return target
+
+    def restore(self, snapshot: Snapshot, mask: object = None, *, stream: object = None) -> None:
+        """Copy a snapshot back. The derived fields wait for the next step or forward."""
+        copy_worlds(self._batch, self._kept(), _checked(snapshot), mask, stream)
+
+    def _kept(self) -> dict[str, View]:
+        return self._with_roles(_c.STATE, _c.INPUT, _c.REPORT)
+
+    @contextlib.contextmanager
+    def record(
+        self, path: _checks.Path, *, checkpoint_every: int = 100, stream: object = None
+    ) -> Iterator[None]:
+        """Record the steps of a `with` block, and every write between them. Each step then waits.
+
+        The file appears when the block ends, and not if an exception ends it.
+        """
+        with self._batch.turn:
+            if self._recorder:
+                raise RuntimeError("this Sim is already being recorded")
+            sources = self._with_roles(_c.STATE, _c.INPUT)
+            recorder = _Recorder(self._batch, sources, path, checkpoint_every, stream)
+            self._recorder = recorder
+        try:
+            yield
+            with self._batch.turn:
+                recorder.finish(stream)
+        finally:
+            with self._batch.turn:
+                self._recorder = None
+                recorder.free()
+
+    def to_mujoco(
+        self, world: int = 0, data: mujoco.MjData | None = None, *, stream: object = None
+    ) -> mujoco.MjData:
+        """Copy a world's state and inputs into an MjData, and run `mj_forward` on it. It waits."""
+        world = _checks.integer("world", world, most=self.worlds - 1)
+        data = mujoco.MjData(self.model) if data is None else data
+        if not isinstance(data, mujoco.MjData):
+            raise TypeError(f"data must be a mujoco.MjData, not {type(data).__name__}")
+        for name, view in self._with_roles(_c.STATE, _c.INPUT).items():
+            row = view._world(world).read(stream=stream)[0]
+            if np.shape(getattr(data, name)) != row.shape:
+                raise ValueError(f"data is of another model: its {name} is not shaped {row.shape}")
+            setattr(data, name, row)
+        mujoco.mj_forward(data.model, data)
+        return data
+
+    # ---- Rays ----
+
+    def rays(
+        self,
+        origin: ArrayLike,
+        direction: ArrayLike,
+        *,
+        body: str | int | None = None,
+        site: str | int | None = None,
+        yaw_only: bool = False,
+        skip_groups: Iterable[int] = (),
+        skip_static: bool = False,
+        skip_body: str | int = 0,
+        max_distance: float = 0,
+    ) -> Rays:
+        """Allocate rays in the frame of the world, a body or a site. docs/rays.md has the rules."""
+        model = self._model_copy()
+        if body is not None and site is not None:
+            raise ValueError("rays follow a body or a site, not both")
+        if not max_distance >= 0:
+            raise ValueError(f"max_distance must not be negative, but is {max_distance}")
+        groups = {_checks.integer("a geom group", g, most=_RAY_GROUPS - 1) for g in skip_groups}
+        options = {
+            "yaw_only": bool(yaw_only),
+            "skip_groups": sum(1 << group for group in groups),
+            "skip_static": bool(skip_static),
+            "skip_body": named.find(model, "body", skip_body),
+            "max_distance": max_distance,
+        }
+        if body is not None:
+            options |= {"frame": _c.BODY_FRAME, "frame_id": named.find(model, "body", body)}
+        if site is not None:
+            options |= {"frame": _c.SITE_FRAME, "frame_id": named.find(model, "site", site)}
+        return Rays(self._batch, origin, direction, options)
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Sim cannot be copied or pickled; restore its snapshot into a new one")
+
+    def __repr__(self) -> str:
+        name = _c.library.ts_batch_device_name(self._batch.handle).decode()
+        return f"<tilestep.Sim of {self.worlds} worlds on {self.device} ({name})>"
+
+
+def _checked(snapshot: Snapshot) -> Snapshot:
+    if not isinstance(snapshot, Snapshot):
+        raise TypeError(f"expected a tilestep.Snapshot, not {type(snapshot).__name__}")
+    return snapshot

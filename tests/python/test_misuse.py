@@ -1,0 +1,120 @@
+"""Each wrong call raises an exception that names its cause, and none ends the interpreter."""
+
+import copy
+import pickle
+import re
+from pathlib import Path
+
+import mujoco
+import numpy as np
+import pytest
+from conftest import SCENES, python, shaken, why_no_gpu
+
+import tilestep
+from tilestep import Sim
+
+SMALL_SCENES = sorted(set(SCENES.glob("*.xml")) - {SCENES / "pile_100.xml"})
+DOWN = 0, 0, -1
+FLEX = """<mujoco><worldbody><flexcomp name="f" count="2 2 1" dim="2"><edge equality="true"/>
+</flexcomp></worldbody></mujoco>"""
+
+CASES = [
+    (lambda s: Sim("absent.xml"), ValueError, "cannot open absent.xml"),
+    (lambda s: Sim("a\0b"), ValueError, "null character"),
+    (lambda s: Sim(3), TypeError, "not int"),
+    (lambda s: Sim(mujoco.MjModel.from_xml_string(FLEX)), NotImplementedError, "flex"),
+    (lambda s: Sim("humanoid", 0), ValueError, "worlds must be from 1"),
+    (lambda s: Sim("humanoid", 2**32 + 1), ValueError, "worlds must be from 1"),
+    (lambda s: Sim("humanoid", 2**31 - 1, "cpu"), MemoryError, "GiB"),
+    (lambda s: Sim("humanoid", 2.0), TypeError, "worlds must be an integer"),
+    (lambda s: Sim("humanoid", 1, "tpu"), ValueError, "device must be"),
+    (lambda s: Sim("humanoid", 1, "cuda:99"), RuntimeError, "CUDA"),
+    (lambda s: Sim("humanoid", threads=5000), ValueError, "threads"),
+    (lambda s: Sim("humanoid", settings={"speed": 1}), ValueError, "speed"),
+    (lambda s: Sim("humanoid", settings=["timestep=1"]), TypeError, "settings must be a dict"),
+    (lambda s: s.qpso, AttributeError, "did you mean 'qpos'"),
+    (lambda s: setattr(s, "ctrl", 0), AttributeError, "write into"),
+    (lambda s: s.step(-1), ValueError, "steps must be from 0"),
+    (lambda s: s.step(2**32), ValueError, "steps must be from 0"),
+    (lambda s: s.step(stream=12345), TypeError, "stream must be"),
+    (lambda s: s.reset([True, False]), TypeError, "not list"),
+    (lambda s: s.reset(np.ones(2)), TypeError, "not float64"),
+    (lambda s: s.reset(np.array(["a", "b"])), TypeError, "DLPack"),
+    (lambda s: s.reset(np.ones(3, bool)), ValueError, "shape (2,), not (3,)"),
+    (lambda s: s.forward(np.ones(2, bool)[::-1]), ValueError, "contiguous"),
+    (lambda s: s.ctrl.write(np.ones(5)), ValueError, "broadcast"),
+    (lambda s: s.ctrl.write("1"), TypeError, "cannot write"),
+    (lambda s: s.status.write(2**40), ValueError, "do not fit"),
+    (lambda s: s.status == 0, TypeError, "read()"),
+    (lambda s: bool(s.status), TypeError, "read()"),
+    (lambda s: s.qpos.__dlpack__(dl_device=(2, 0)), BufferError, "on cpu"),
+    (lambda s: s.array([None]), TypeError, "real numbers"),
+    (lambda s: s.body("pelvs"), KeyError, "did you mean 'pelvis'"),
+    (lambda s: s.joint(22), ValueError, "from 0 to 21"),
+    (lambda s: s.body("chest").qpos, AttributeError, "only xpos"),
+    (lambda s: s.restore({}), TypeError, "Snapshot"),
+    (lambda s: s.restore(Sim("humanoid", 3, "cpu").snapshot()), ValueError, "another kind"),
+    (lambda s: s.snapshot(mask=np.ones(2, bool)), ValueError, "into"),
+    (lambda s: s.set_noise(np.nan), ValueError, "amplitude"),
+    (lambda s: s.rays(np.ones((3, 4, 3)), DOWN), ValueError, "(2, rays, 3)"),
+    (lambda s: s.rays([DOWN], DOWN, body=1, site=0), ValueError, "not both"),
+    (lambda s: s.rays([DOWN], DOWN, skip_groups=[6]), ValueError, "from 0 to 5"),
+    (lambda s: s.to_mujoco(2), ValueError, "from 0 to 1"),
+    (lambda s: s.to_mujoco(0, Sim("dex_hand").to_mujoco()), ValueError, "another model"),
+    (lambda s: s.record("absent/run.tsr").__enter__(), ValueError, "absent"),
+    (lambda s: tilestep.Recording(__file__), ValueError, "recording"),
+    (lambda s: tilestep.shard(3, 0, 4), ValueError, "worlds must be from 4"),
+    (lambda s: copy.copy(s), TypeError, "snapshot"),
+    (lambda s: pickle.dumps(s.qpos), TypeError, "read()"),
+]
+
+
+@pytest.mark.parametrize(("call", "exception", "words"), CASES, ids=[case[2] for case in CASES])
+def test_the_exception_names_the_cause(call, exception, words):
+    sim = Sim("humanoid", 2, "cpu")
+    with pytest.raises(exception, match=re.escape(words)):
+        call(sim)
+    sim.step()
+    assert sim.total_steps.read().tolist() == [1, 1]
+
+
+def test_auto_takes_a_gpu_if_there_is_one():
+    assert Sim("humanoid").device == ("cpu" if why_no_gpu() else "cuda:0")
+
+
+def test_a_model_with_wrong_ids_is_refused(capfd):
+    model = Sim("humanoid", device="cpu").model
+    model.geom_bodyid[3] = 10**8
+    with pytest.raises(ValueError, match="inconsistent"):
+        Sim(model)
+    assert "geom_bodyid" in capfd.readouterr().err
+
+
+def test_another_mujoco_is_refused_at_import():
+    script = """
+import mujoco
+mujoco.mj_version, mujoco.mj_versionString = lambda: 4002000, lambda: "4.2.0"
+try:
+    import tilestep
+except ImportError as failure:
+    print(failure)
+"""
+    assert "not built for MuJoCo 4.2.0" in python("-c", script)
+
+
+@pytest.mark.parametrize("scene", ["dex_hand", *SMALL_SCENES], ids=lambda path: Path(path).stem)
+def test_rubbish_in_any_field_is_cured_by_a_reset(scene):
+    sim, random = shaken(scene, 2, "cpu", steps=3), np.random.default_rng(0)
+    scan = sim.rays([(0, 0, 1)], DOWN)
+    for view in sim.fields.values():
+        array = np.asarray(view)
+        for rubbish in (-(10**9), 10**9, -3, 7, np.nan if array.dtype.kind == "f" else 0):
+            chosen = random.random(array.shape) < 0.5
+            array[chosen] = np.array(rubbish).astype(array.dtype)
+            scan.cast()
+            sim.step()
+            sim.reset()
+    fresh = Sim(scene, 2, "cpu")
+    sim.step(3)
+    fresh.step(3)
+    assert (sim.hash() == fresh.hash()).all()
