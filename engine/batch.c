@@ -46,7 +46,6 @@ static ts_status check_options(const ts_batch_options *o, ts_error *error) {
   if (o->force_slab < 0 || o->force_slab > 2) fault = "force_slab must be 0, 1 or 2";
   if (o->worlds < 1) fault = "a batch needs at least one world";
   if (fault) return ts_fail(error, TS_BAD_INPUT, "%s", fault);
-  if (o->mode == TS_FAST) return ts_fail(error, TS_UNSUPPORTED, "fast mode is not supported");
   return TS_OK;
 }
 
@@ -59,6 +58,10 @@ static ts_status choose_backend(ts_batch *batch, ts_error *error) {
   }
   batch->calls = &ts_cpu_calls;
 #ifdef TS_HAVE_CUDA
+#ifndef TS_HAVE_FAST_MODE
+  if (o->backend == TS_CUDA && o->mode == TS_FAST)
+    return ts_fail(error, TS_UNSUPPORTED, "this build has no fast mode: see -Dfast_mode");
+#endif
   if (o->backend == TS_CUDA) batch->calls = &ts_cuda_calls;
 #endif
   return TS_OK;

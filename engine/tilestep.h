@@ -75,6 +75,9 @@ TS_API int ts_model_plan_at(const ts_model *model, int index, ts_plan_entry *ent
 // ---- Batches ----
 
 typedef enum { TS_AUTO = 0, TS_CPU, TS_CUDA } ts_backend;
+// TS_FAST lets a GPU fuse products, flush denormals, and approximate division and square roots. A
+// run still repeats itself, but its bits depend on the GPU, the build and the team width. A CPU
+// would gain nothing, and steps alike in both modes.
 typedef enum { TS_DETERMINISTIC = 0, TS_FAST } ts_mode;
 
 // Start from all zeros, and set `worlds`.

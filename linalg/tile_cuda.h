@@ -35,7 +35,7 @@ struct ts_global_ref {
 // 1 / x, correctly rounded for x within the pivot limits: division's own sequence, less its branch
 // for extreme exponents.
 TS_FN float ts_pivot_reciprocal(float x) {
-#ifdef TS_EMULATED_GPU
+#if defined(TS_EMULATED_GPU) || defined(TS_FAST_MATH)
   return 1.0f / x;
 #else
   float r;

@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
   const void *function;
-  const char *name;
+  ts_mode mode;
   ts_leg leg;
   int features;   // that it is compiled for
   bool one_warp;  // its teams are one warp wide

@@ -17,14 +17,28 @@ kernels = {
   'slab': ['WHOLE_STEP', '~0', 0, 1, 128],
 }
 
+# Fast mode tries its own copies first. For the rarer features it has none.
+if get_option('fast_mode')
+  copies = {}
+  foreach name, settings : kernels
+    if settings[1] != '~0'
+      copies += {'fast_' + name: settings}
+    endif
+  endforeach
+  kernels = copies + kernels
+  engine_args += '-DTS_HAVE_FAST_MODE'
+endif
+
 kernel_list = ''
 foreach name, settings : kernels
   kernel_list += 'X(@0@) '.format(name)
 endforeach
 configure_file(output: 'kernel_list.h', configuration: {'TS_KERNELS(X)': kernel_list})
 
+exact_args = ['-fmad=false', '-ftz=false', '-prec-div=true', '-prec-sqrt=true']
+fast_args = ['--use_fast_math', '-DTS_FAST_MATH']
 nvcc_args = [
-  '-std=c++17', '-O3', '-fmad=false', '-ftz=false', '-prec-div=true', '-prec-sqrt=true',
+  '-std=c++17', '-O3',
   '-Xcompiler', '-fPIC,-fvisibility=hidden,-fno-exceptions,-fno-threadsafe-statics,-ffp-contract=off',
   '-I' + meson.project_source_root(), '-I' + meson.project_source_root() / 'engine',
   '-include', meson.current_build_dir() / 'kernel_list.h',
@@ -59,7 +73,8 @@ foreach name, unit : units
     input: unit[0],
     output: name + '.o',
     depfile: name + '.d',
-    command: [nvcc, nvcc_args, unit[1], '-c', '@INPUT@', '-o', '@OUTPUT@'],
+    command: [nvcc, nvcc_args, name.startswith('step_fast_') ? fast_args : exact_args, unit[1],
+              '-c', '@INPUT@', '-o', '@OUTPUT@'],
   )
 endforeach
 

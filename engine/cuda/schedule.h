@@ -42,7 +42,8 @@ Launch find_launch(const ts_tables &m, const ts_batch_options &o, ts_leg leg, bo
 #define TS_KERNEL_ADDRESS(name) &ts_kernel_##name,
   for (const ts_kernel *kernel : {TS_KERNELS(TS_KERNEL_ADDRESS)}) {
     bool able = !(m.features & ~kernel->features) && (launch.warps == 1 || !kernel->one_warp);
-    if (able && kernel->leg == leg && kernel->in_slab == in_slab) {
+    bool allowed = kernel->mode == TS_DETERMINISTIC || o.mode == TS_FAST;
+    if (able && allowed && kernel->leg == leg && kernel->in_slab == in_slab) {
       launch.kernel = kernel;
       break;
     }

@@ -5,8 +5,11 @@
 
 #define TS_JOIN(a, b) a##b
 #define TS_NAMED(prefix, name) TS_JOIN(prefix, name)
-#define TS_QUOTE(name) #name
-#define TS_QUOTED(name) TS_QUOTE(name)
+#ifdef TS_FAST_MATH
+#define TS_MODE TS_FAST
+#else
+#define TS_MODE TS_DETERMINISTIC
+#endif
 
 // The world of this block, or -1.
 TS_FN int ts_block_world(const ts_launch &launch) {
@@ -67,7 +70,7 @@ static __global__ void __maxnreg__(TS_REGISTERS)
 
 extern const ts_kernel TS_NAMED(ts_kernel_, TS_KERNEL) = {
     (const void *)TS_NAMED(ts_run_, TS_KERNEL),
-    TS_QUOTED(TS_KERNEL),
+    TS_MODE,
     TS_LEG,
     TS_FEATURES,
     TS_ONE_WARP,
