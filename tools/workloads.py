@@ -1,4 +1,4 @@
-"""Benchmark the reference workloads, check their bits on the CPU, and record their hashes."""
+"""Benchmark the reference workloads, and check their bits on the CPU."""
 
 import argparse
 import json
@@ -8,8 +8,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
-RECORD = ROOT / "tests" / "tools" / "recorded_hashes.json"
-STEPS, RECORDED_WORLDS = 1000, 8
+STEPS = 1000
 COLUMNS = (
     "steps_per_s",
     "mean_nefc",
@@ -33,9 +32,8 @@ def load_workloads() -> dict[str, list[str]]:
     return workloads
 
 
-def call(args: argparse.Namespace, command: str, backend: str, name: str) -> dict[str, Any]:
-    size = [f"--worlds={args.worlds}", f"--steps={STEPS}", f"--backend={backend}"]
-    line = [args.tilestep, command, *load_workloads()[name], *size, "--json", "--world-hashes"]
+def call(tilestep: str, command: str, backend: str, flags: list[str]) -> dict[str, Any]:
+    line = [tilestep, command, *flags, f"--backend={backend}", "--json", "--world-hashes"]
     done = subprocess.run(line, stdout=subprocess.PIPE, text=True, check=False)
     if not done.stdout:
         raise SystemExit(done.returncode)
@@ -50,26 +48,26 @@ def main() -> int:
     parser.add_argument("--backend", choices=("cuda", "cpu"), default="cuda")
     parser.add_argument("--worlds", type=int, default=4096)
     parser.add_argument("--cpu", action="store_true", help="compare every world with the CPU's")
-    parser.add_argument("--record", action="store_true", help=f"rewrite {RECORD.name}")
+    parser.add_argument("--fast", action="store_true", help="time fast mode too")
     args = parser.parse_args()
     workloads = load_workloads()
     if unknown := set(args.names) - set(workloads):
         parser.error(f"no workload is called {', '.join(sorted(unknown))}")
-    recorded = json.loads(RECORD.read_text()) if RECORD.exists() else {}
     holds = True
     for name in args.names or workloads:
-        report = call(args, "bench", args.backend, name)
+        flags = [*workloads[name], f"--worlds={args.worlds}", f"--steps={STEPS}"]
+        report = call(args.tilestep, "bench", args.backend, flags)
         row = {"workload": name} | {column: report[column] for column in COLUMNS}
         holds &= report["flagged_worlds"] == 0
+        if args.fast:
+            fast = call(args.tilestep, "bench", args.backend, [*flags, "--mode=fast"])
+            row["fast_steps_per_s"] = fast["steps_per_s"]
+            holds &= fast["flagged_worlds"] == 0
         if args.cpu:
-            cpu = call(args, "run", "cpu", name)
+            cpu = call(args.tilestep, "run", "cpu", flags)
             row["same_bits"] = cpu["world_hashes"] == report["world_hashes"]
             holds &= row["same_bits"]
         print(json.dumps(row), flush=True)
-        hashes = [world["hash"] for world in report["world_hashes"][:RECORDED_WORLDS]]
-        recorded[name] = {"device": report["device"], "steps": STEPS, "hashes": hashes}
-    if args.record:
-        RECORD.write_text(json.dumps(recorded, indent=1) + "\n")
     return 0 if holds else 1
 
 

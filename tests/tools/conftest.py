@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+SHARED = ROOT.parent / "shared"
 
 
 class Command:
@@ -58,7 +59,6 @@ def cart():
 
 @pytest.fixture
 def shared():
-    folder = ROOT.parent / "shared"
-    if not folder.is_dir():
+    if not SHARED.is_dir():
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("../shared is missing")
-    return folder
+    return SHARED

@@ -64,7 +64,6 @@ def test_each_flag_in_help_is_in_the_manual(tilestep, scenes, command):
         ("run humanoid --amplitude 0,5", "not '0,5'"),
         ("run humanoid --backend gpu", "one of auto|cpu|cuda"),
         ("run humanoid --mode det", "one of deterministic|fast"),
-        ("run humanoid --mode fast", "fast mode is not supported"),
         ("run humanoid --json=maybe", "true or false"),
         ("run humanoid --force-slab 3", "from 0 to 2"),
         ("run humanoid --team-width 48", "32"),

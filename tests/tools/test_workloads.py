@@ -1,30 +1,63 @@
-"""The reference workloads: their recorded bits, and the strict limit with MuJoCo's contacts."""
+"""The reference workloads: recorded bits, fast mode, and accuracy given MuJoCo's contacts."""
 
 import json
 import runpy
+import subprocess
+import sys
 
 import pytest
-from conftest import ROOT
+from conftest import ROOT, SHARED
 
-SCRIPT = runpy.run_path(str(ROOT / "tools/workloads.py"))
-RECORDED = json.loads(SCRIPT["RECORD"].read_text())
-
-
-def test_every_workload_is_recorded(shared):
-    assert set(RECORDED) == set(SCRIPT["load_workloads"]())
+load_workloads = runpy.run_path(str(ROOT / "tools/workloads.py"))["load_workloads"]
+WORKLOADS = load_workloads() if SHARED.is_dir() else {"all": []}
 
 
-@pytest.mark.parametrize("name", RECORDED)
-def test_the_first_worlds_end_with_the_recorded_bits(tilestep, shared, name):
-    record = RECORDED[name]
-    size = [f"--worlds={len(record['hashes'])}", f"--steps={record['steps']}"]
-    report = tilestep.json("run", *SCRIPT["load_workloads"]()[name], *size, "--world-hashes")
-    assert [world["hash"] for world in report["world_hashes"]] == record["hashes"]
+def golden(tilestep, *arguments):
+    line = [sys.executable, "-B", ROOT / "tools/golden.py", tilestep.path, *arguments]
+    return subprocess.run(line, stdout=subprocess.PIPE, text=True, check=False)
 
 
-@pytest.mark.parametrize("name", RECORDED)
+def test_every_workload_and_case_ends_with_the_recorded_bits(tilestep, shared):
+    names = [*WORKLOADS, *json.loads((shared / "cases/expect.json").read_text())]
+    done = golden(tilestep)
+    assert done.stdout.splitlines() == [f"{name}: same" for name in names]
+    assert done.returncode == 0
+
+
+def test_a_missing_or_wrong_hash_fails_until_it_is_recorded(tilestep, shared, tmp_path):
+    file = tmp_path / "hashes.json"
+
+    def outcome(*flags):
+        done = golden(tilestep, "franka", f"--file={file}", *flags)
+        return done.stdout, done.returncode
+
+    assert outcome() == ("franka: not recorded\n", 1)
+    file.write_text(json.dumps({"franka": {"hashes": ["0"] * 8}}))
+    assert outcome() == ("franka: differs\n", 1)
+    assert outcome("--record") == ("franka: differs\n", 0)
+    assert outcome() == ("franka: same\n", 0)
+
+
+def test_the_cpu_steps_alike_in_fast_mode_but_does_not_record_it(tilestep):
+    run = ["humanoid", "--worlds=2", "--steps=100"]
+    assert tilestep.hash(*run, "--mode=fast") == tilestep.hash(*run)
+    assert "fast mode" in tilestep.refusal(
+        "record", *run, "--mode=fast", "--backend=cpu", "--out=x.tsr"
+    )
+
+
+@pytest.mark.parametrize("name", WORKLOADS)
+def test_fast_mode_on_a_gpu_keeps_the_physics(tilestep, shared, name):
+    if tilestep("run", "humanoid", "--worlds=1", "--steps=1", "--backend=cuda").returncode:
+        pytest.skip("there is no GPU")
+    assert tilestep.json("check", *WORKLOADS[name], "--kick=0", "--mode=fast", "--backend=cuda")[
+        "holds"
+    ]
+
+
+@pytest.mark.parametrize("name", WORKLOADS)
 def test_the_step_agrees_given_mujocos_contacts(tilestep, shared, name):
-    report = tilestep.json("check", *SCRIPT["load_workloads"]()[name], "--kick=0")
+    report = tilestep.json("check", *WORKLOADS[name], "--kick=0")
     rows = [row for row in report["limits"] if row["contacts"] == "mujoco"]
     assert len(rows) == 3
     assert all(row["holds"] for row in rows), rows
