@@ -82,7 +82,8 @@ static PyObject *tuple_of(const int64_t *values, int count) {
   return tuple;
 }
 
-// The capsule stays unconsumed, so the memory lives as long as it does.
+// The capsule stays unconsumed, so the memory lives as long as it does. A legacy one cannot say
+// whether it may be written, and JAX lends immutable arrays that way, so it counts as read-only.
 static PyObject *describe(PyObject *module, PyObject *capsule) {
   (void)module;
   const ts_dl_legacy *legacy = contents(capsule, TS_DL_LEGACY_NAME);
@@ -94,7 +95,7 @@ static PyObject *describe(PyObject *module, PyObject *capsule) {
   return Py_BuildValue("K(ii)(iii)NNN", address, t->device_type, t->device_id, t->code, t->bits,
                        t->lanes, tuple_of(t->shape, t->ndim),
                        tuple_of(t->strides, t->strides ? t->ndim : 0),
-                       PyBool_FromLong(versioned && versioned->flags & TS_DL_READ_ONLY));
+                       PyBool_FromLong(legacy || versioned->flags & TS_DL_READ_ONLY));
 }
 
 static PyMethodDef functions[] = {

@@ -8,15 +8,24 @@
 #include "python/native/xla_abi.h"
 
 #define MAX_ARRAYS 128
-#define MASK (-1)  // in place of a field's index
 
-typedef enum { STEP, FORWARD, RESET, HASH } operation;  // as in jax.py
+// In place of a field's index: the mask among the arguments, or a query's answer among the results.
+#define NO_FIELD (-1)
+
+// As in jax.py.
+typedef enum { STEP, FORWARD, REFRESH, RESET, HASH, MASS_MATRIX, JACOBIANS } operation;
 
 // The call's one attribute.
 typedef struct {
-  int32_t slot, operation, steps;
-  int32_t fields[];  // of each argument, then of each result
+  int32_t slot, operation, steps, refresh, points;
+  int32_t fields[];  // of each argument, then of each result; then each point's kind and id
 } plan;
+
+// The buffers that are not fields.
+typedef struct {
+  const ts_xla_buffer *items[2];
+  int count;
+} extras;
 
 // Compiled programs name a batch by its slot, and can outlive it, so a slot is never freed.
 typedef struct slot {
@@ -70,9 +79,21 @@ static bool has_bytes(const ts_xla_buffer *buffer, size_t wanted) {
   return (word || buffer->type == TS_XLA_U8) && bytes == wanted;
 }
 
-// Copies the buffers into their fields, and notes the mask among them; or, with no `mask`, out.
+static ts_status wrong_size(ts_error *error) {
+  return refuse(error, "an array does not have its field's size; a batch cannot be split");
+}
+
+static extras find_extras(const ts_xla_buffers *buffers, const int32_t *fields) {
+  extras found = {0};
+  for (int i = 0; i < buffers->count && found.count < 2; i++) {
+    if (fields[i] == NO_FIELD) found.items[found.count++] = buffers->items[i];
+  }
+  return found;
+}
+
+// Copies the buffers into their fields, or out of them.
 static ts_status exchange(ts_batch *batch, const ts_xla_buffers *buffers, const int32_t *fields,
-                          const uint8_t **mask, void *stream, ts_error *error) {
+                          bool inwards, void *stream, ts_error *error) {
   ts_row_copy copies[MAX_ARRAYS];
   size_t worlds = (size_t)ts_batch_fact(batch, "worlds");
   int count = 0;
@@ -80,25 +101,52 @@ static ts_status exchange(ts_batch *batch, const ts_xla_buffers *buffers, const 
   for (int i = 0; i < buffers->count; i++) {
     const ts_xla_buffer *buffer = buffers->items[i];
     ts_field field;
-    if (mask && fields[i] == MASK && has_bytes(buffer, worlds)) {
-      *mask = buffer->data;
-    } else if (ts_batch_field_at(batch, fields[i], &field) && has_bytes(buffer, field.bytes)) {
-      copies[count++] = mask ? (ts_row_copy){field.data, buffer->data, field.bytes / worlds}
-                             : (ts_row_copy){buffer->data, field.data, field.bytes / worlds};
-    } else {
-      return refuse(error, "an array does not have its field's size; a batch cannot be split");
-    }
+    if (fields[i] == NO_FIELD) continue;
+    if (!ts_batch_field_at(batch, fields[i], &field) || !has_bytes(buffer, field.bytes))
+      return wrong_size(error);
+    copies[count++] = inwards ? (ts_row_copy){field.data, buffer->data, field.bytes / worlds}
+                              : (ts_row_copy){buffer->data, field.data, field.bytes / worlds};
   }
   return ts_batch_copy_rows(batch, copies, count, NULL, stream, error);
 }
 
-static ts_status work(ts_batch *batch, const plan *p, const uint8_t *mask, void *stream,
+// The size of each of the operation's answers.
+static size_t answer_bytes(const ts_batch *batch, const plan *p) {
+  ts_field f = {0};
+  (void)ts_batch_field(batch, p->operation == STEP ? "xpos" : "qvel", &f, NULL);
+  if (p->operation == STEP) return f.bytes;
+  return f.bytes * (p->operation == JACOBIANS ? 3 * (size_t)p->points : (size_t)f.count);
+}
+
+static ts_status step(ts_batch *batch, const plan *p, float *force, void *stream, ts_error *error) {
+  ts_status status = force ? ts_batch_step_contacts(batch, p->steps, force, stream, error)
+                           : ts_batch_step(batch, p->steps, stream, error);
+  return status || !p->refresh ? status : ts_batch_refresh(batch, NULL, stream, error);
+}
+
+static ts_status work(ts_batch *batch, const plan *p, const ts_xla_frame *frame, void *stream,
                       ts_error *error) {
+  const int32_t *results = p->fields + frame->arguments.count;
+  extras masks = find_extras(&frame->arguments, p->fields);
+  extras answers = find_extras(&frame->results, results);
+  if (masks.count && !has_bytes(masks.items[0], (size_t)ts_batch_fact(batch, "worlds")))
+    return wrong_size(error);
+  const uint8_t *mask = masks.count ? masks.items[0]->data : NULL;
+  float *out[2] = {0};
+  for (int i = 0; i < answers.count; i++) {
+    if (!has_bytes(answers.items[i], answer_bytes(batch, p))) return wrong_size(error);
+    out[i] = answers.items[i]->data;
+  }
+  const ts_point *points = (const ts_point *)(results + frame->results.count);
   switch (p->operation) {
-    case STEP: return ts_batch_step(batch, p->steps, stream, error);
+    case STEP: return step(batch, p, out[0], stream, error);
     case FORWARD: return ts_batch_forward(batch, mask, stream, error);
+    case REFRESH: return ts_batch_refresh(batch, mask, stream, error);
     case RESET: return ts_batch_reset(batch, mask, stream, error);
     case HASH: return ts_batch_hash(batch, stream, error);
+    case MASS_MATRIX: return ts_batch_mass_matrix(batch, out[0], NULL, stream, error);
+    case JACOBIANS:
+      return ts_batch_jacobians(batch, points, p->points, out[0], out[1], NULL, stream, error);
     default: return refuse(error, "unknown operation");
   }
 }
@@ -107,7 +155,9 @@ static const plan *find_plan(const ts_xla_frame *frame) {
   if (frame->attributes.count != 1 || frame->attributes.types[0] != TS_XLA_ARRAY) return NULL;
   const ts_xla_array *array = frame->attributes.items[0];
   size_t count = sizeof(plan) / sizeof(int32_t) + frame->arguments.count + frame->results.count;
-  return array->type == TS_XLA_S32 && array->count == count ? array->data : NULL;
+  if (array->type != TS_XLA_S32 || array->count < count) return NULL;
+  const plan *p = array->data;
+  return p->points >= 0 && array->count - count == 2 * (size_t)p->points ? p : NULL;
 }
 
 // `device` is -1 for the CPU.
@@ -117,14 +167,13 @@ static ts_xla_error *execute(const ts_xla_frame *frame, int device, void *stream
   ts_error error;
   ts_status status = refuse(&error, "the call names no Sim of this process");
   if (s) {
-    const uint8_t *mask = NULL;
     pthread_mutex_lock(&s->turn);
     status = s->batch ? TS_OK : refuse(&error, "the Sim is closed");
     if (s->device != device) status = refuse(&error, "the state is not on the Sim's device");
-    if (!status) status = exchange(s->batch, &frame->arguments, p->fields, &mask, stream, &error);
-    if (!status) status = work(s->batch, p, mask, stream, &error);
+    if (!status) status = exchange(s->batch, &frame->arguments, p->fields, true, stream, &error);
+    if (!status) status = work(s->batch, p, frame, stream, &error);
     const int32_t *results = p->fields + frame->arguments.count;
-    if (!status) status = exchange(s->batch, &frame->results, results, NULL, stream, &error);
+    if (!status) status = exchange(s->batch, &frame->results, results, false, stream, &error);
     pthread_mutex_unlock(&s->turn);
   }
   ts_xla_new_error failure = {{sizeof failure, NULL}, error.message, TS_XLA_INVALID_ARGUMENT};

@@ -1,13 +1,27 @@
 """Steps thousands of MuJoCo worlds at once, with the same bits on a CPU and a GPU."""
 
 from tilestep import _c
+from tilestep.env import Env
 from tilestep.named import Element
 from tilestep.rays import Rays
 from tilestep.recording import Recording
 from tilestep.sharding import Shard, shard
 from tilestep.sim import Sim, Status
 from tilestep.snapshot import Snapshot
+from tilestep.tasks import Task
 from tilestep.view import View
 
-__all__ = ["Element", "Rays", "Recording", "Shard", "Sim", "Snapshot", "Status", "View", "shard"]
+__all__ = [
+    "Element",
+    "Env",
+    "Rays",
+    "Recording",
+    "Shard",
+    "Sim",
+    "Snapshot",
+    "Status",
+    "Task",
+    "View",
+    "shard",
+]
 __version__: str = _c.library.ts_version().decode()

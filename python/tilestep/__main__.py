@@ -12,9 +12,8 @@ def main() -> None:
     program = Path(__file__).with_name("bin") / "tilestep"
     folders = [str(Path(mujoco.__file__).parent), os.environ.get("LD_LIBRARY_PATH")]
     search = {"LD_LIBRARY_PATH": os.pathsep.join(filter(None, folders))}
-    signal.signal(
-        signal.SIGPIPE, signal.SIG_DFL
-    )  # Python ignores it, which the command would inherit
+    # Python ignores it, which the command would inherit.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     os.execve(program, ["tilestep", *sys.argv[1:]], os.environ | search)
 
 

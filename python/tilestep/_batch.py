@@ -80,16 +80,39 @@ class Batch:
         """Keep the result until the call that reads it has returned."""
         if mask is None:
             return None
-        memory = _dlpack.borrow("mask", mask, _streams.stream_handle(stream, self.gpu))
-        if memory.dtype not in ("bool", "uint8"):
-            raise TypeError(f"mask must be of bool or uint8, not {memory.dtype}")
-        if memory.shape != (self.worlds,):
-            raise ValueError(f"mask must have the shape ({self.worlds},), not {memory.shape}")
+        return self._borrow("mask", mask, ("bool", "uint8"), (self.worlds,), stream)
+
+    def output(
+        self, name: str, array: object, shape: tuple[int, ...], stream: object
+    ) -> _dlpack.Memory:
+        """The caller's array of floats for a call to fill. Keep it as a mask is kept."""
+        memory = self._borrow(name, array, ("float32",), shape, stream)
+        if not memory.writable:
+            raise ValueError(f"{name} is read-only")
+        if memory.address % 4:
+            raise ValueError(f"{name} must be aligned to 4 bytes")
+        return memory
+
+    def _borrow(
+        self,
+        name: str,
+        array: object,
+        dtypes: tuple[str, ...],
+        shape: tuple[int, ...],
+        stream: object,
+    ) -> _dlpack.Memory:
+        memory = _dlpack.borrow(name, array, _streams.stream_handle(stream, self.gpu))
+        if memory.dtype not in dtypes:
+            raise TypeError(f"{name} must be of {' or '.join(dtypes)}, not {memory.dtype}")
+        if memory.shape != shape:
+            raise ValueError(f"{name} must have the shape {shape}, not {memory.shape}")
         if memory.device != self.device:
             there, here = _dlpack.device_name(memory.device), _dlpack.device_name(self.device)
-            raise ValueError(f"mask is on {there}, but the Sim is on {here}")
-        if self.worlds > 1 and memory.strides != (1,):
-            raise ValueError("mask must be contiguous")
+            raise ValueError(f"{name} is on {there}, but the Sim is on {here}")
+        if not memory.contiguous:
+            raise ValueError(f"{name} must be contiguous")
+        if not memory.address and 0 not in shape:
+            raise ValueError(f"{name} has no memory")
         return memory
 
     def allocate(self, dtype: str, shape: tuple[int, ...]) -> _dlpack.Memory:

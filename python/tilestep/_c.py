@@ -146,7 +146,11 @@ recording_trajectory = fallible("ts_recording_trajectory", _P, c_int64, c_char_p
 
 # Each of these takes a batch or its recorder first, and a stream last.
 step = fallible("ts_batch_step", _P, c_int, _P)
+step_contacts = fallible("ts_batch_step_contacts", _P, c_int, _P, _P)
 forward = fallible("ts_batch_forward", _P, _P, _P)
+refresh = fallible("ts_batch_refresh", _P, _P, _P)
+jacobians = fallible("ts_batch_jacobians", _P, POINTER(c_int), c_int, _P, _P, _P, _P)
+mass_matrix = fallible("ts_batch_mass_matrix", _P, _P, _P, _P)
 reset = fallible("ts_batch_reset", _P, _P, _P)
 write_hash = fallible("ts_batch_hash", _P, _P)
 wait = fallible("ts_batch_wait", _P, _P)

@@ -31,3 +31,10 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     """The message for a name that is not among those known."""
     near = difflib.get_close_matches(str(name), list(known), n=1)
     return f"there is no {kind} {name!r}" + (f"; did you mean {near[0]!r}?" if near else "")
+
+
+def names(values: Iterable[str]) -> list[str]:
+    """A list of names; one string would pass for a list of its letters."""
+    if isinstance(values, str):
+        raise TypeError(f"expected a list of names, such as [{values!r}]")
+    return list(values)

@@ -63,7 +63,7 @@ def lend(memory: Memory, max_version: tuple[int, int] | None) -> object:
     )
 
 
-def borrow(name: str, array: Any, stream: int) -> Memory:  # noqa: ANN401
+def borrow(name: str, array: Any, stream: int) -> Memory:
     """The memory of any DLPack array, made ready for work on that CUDA stream."""
     if _is_plain_tensor(array):
         return _borrow_tensor(array)
@@ -86,14 +86,14 @@ def borrow(name: str, array: Any, stream: int) -> Memory:  # noqa: ANN401
     )
 
 
-def _is_plain_tensor(array: Any) -> bool:  # noqa: ANN401
+def _is_plain_tensor(array: Any) -> bool:
     torch = sys.modules.get("torch")
     if torch is None or type(array) is not torch.Tensor or array.requires_grad:
         return False
     return array.layout is torch.strided and (array.is_cuda or array.is_cpu) and not array.is_neg()
 
 
-def _borrow_tensor(tensor: Any) -> Memory:  # noqa: ANN401
+def _borrow_tensor(tensor: Any) -> Memory:
     """Quicker than DLPack, and with no event between streams to upset a graph capture."""
     device = (CUDA, tensor.get_device()) if tensor.is_cuda else CPU
     dtype = str(tensor.dtype).removeprefix("torch.")

@@ -4,7 +4,7 @@ import sys
 from typing import Any
 
 
-def active_torch_cuda() -> Any:  # noqa: ANN401
+def active_torch_cuda() -> Any:
     """torch.cuda if the program has started it, else None. It never imports PyTorch."""
     cuda = getattr(sys.modules.get("torch"), "cuda", None)
     return cuda if cuda is not None and cuda.is_initialized() else None

@@ -1,6 +1,6 @@
 """A body, joint, actuator or other element's share of the fields, as in MjData's named access."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import mujoco
@@ -16,6 +16,7 @@ _COUNTS |= {"actuator": "nactuator", "sensor": "nsensor", "tendon": "ntendon"}
 _BODY = ("xpos", "xquat", "xmat", "xipos", "subtree_com", "cvel", "xfrc_applied")
 _DOF = ("qvel", "qacc", "qacc_smooth", "qacc_warmstart", "qfrc_actuator", "qfrc_applied")
 _DOF_FORCES = ("qfrc_bias", "qfrc_constraint", "qfrc_passive")
+_POINTS = ("body", "body_com", "site", "geom")  # ts_point_kind
 _JOINT_SIZES = ((7, 6), (4, 3), (1, 1), (1, 1))  # in qpos and qvel: free, ball, slide, hinge
 
 
@@ -32,11 +33,21 @@ def find(model: mujoco.MjModel, kind: str, key: str | int) -> int:
     return found
 
 
+def points(model: mujoco.MjModel, kind: str, keys: Iterable[str | int]) -> list[int]:
+    """The members of a ts_point for each key, in a flat list."""
+    if kind not in _POINTS:
+        raise ValueError(f"kind must be one of {', '.join(_POINTS)}, not {kind!r}")
+    if isinstance(keys, str | bytes) or not isinstance(keys, Iterable):
+        raise TypeError(f"names must be a list, such as [{keys!r}]")
+    ids = (find(model, kind.removesuffix("_com"), key) for key in keys)
+    return [member for index in ids for member in (_POINTS.index(kind), index)]
+
+
 def _rows(names: tuple[str, ...], prefix: str, first: int, count: int | None = None) -> _Parts:
     return {name: (prefix + name, first, count) for name in names}
 
 
-def _parts(m: Any, kind: str, i: int) -> _Parts:  # noqa: ANN401
+def _parts(m: Any, kind: str, i: int) -> _Parts:
     if kind == "body":
         mocap = m.body_mocapid[i]
         return _rows(_BODY, "", i) | _rows(("mocap_pos", "mocap_quat") * int(mocap >= 0), "", mocap)

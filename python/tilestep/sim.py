@@ -1,10 +1,11 @@
 """A batch of worlds."""
 
 import contextlib
+import ctypes
 import enum
 from collections.abc import Iterable, Iterator, Mapping
 from types import MappingProxyType
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import mujoco
 import numpy as np
@@ -142,14 +143,37 @@ class Sim:
 
     # ---- Stepping ----
 
-    def step(self, steps: int = 1, *, stream: object = None) -> None:
-        """As after `mj_step`, the derived fields describe the state before the last step."""
+    def step(
+        self,
+        steps: int = 1,
+        *,
+        refresh: bool = False,
+        contact_force: object = None,
+        stream: object = None,
+    ) -> None:
+        """As after `mj_step`, derived fields describe the state before the last step, unless
+        `refresh` is set.
+
+        `contact_force` is an array of [worlds, nbody, 3], which gets each body's net contact force
+        in world axes, as a mean over the steps.
+        """
         steps = _checks.integer("steps", steps)
         with self._batch.turn:
-            if self._recorder:
+            if contact_force is not None:
+                if self._recorder:
+                    raise RuntimeError("contact_force cannot be gathered while recording")
+                force = self._batch.output("contact_force", contact_force, self.xpos.shape, stream)
+                self._batch.call(_c.step_contacts, steps, force.address, stream=stream)
+            elif self._recorder:
                 self._recorder.step(steps, stream)
             else:
                 self._batch.call(_c.step, steps, stream=stream)
+            if refresh:
+                self.refresh(stream=stream)
+
+    def refresh(self, mask: object = None, *, stream: object = None) -> None:
+        """Bring poses, velocities and their sensors up to the state, with no collision or solve."""
+        self._batch.call_masked(_c.refresh, mask=mask, stream=stream)
 
     def forward(self, mask: object = None, *, stream: object = None) -> None:
         """Bring every derived field up to the state. It changes no trajectory."""
@@ -181,6 +205,48 @@ class Sim:
         """Write `ctrl` for that step, from the seed and each world's global index."""
         step = _checks.integer("step", step, most=_checks.INT64_MAX)
         self._batch.call(_c.draw_controls, step, stream=stream)
+
+    # ---- For controllers ----
+
+    def mass_matrix(self, mask: object = None, *, out: Any = None, stream: object = None) -> Any:
+        """M at the present `qpos`, [worlds, nv, nv]: in `out`, or else in a new `View`."""
+        shape = (*self.qvel.shape, self.qvel.shape[1])
+        out = self._zeros(shape, stream) if out is None else out
+        matrix = self._batch.output("out", out, shape, stream)
+        self._batch.call_masked(_c.mass_matrix, matrix.address, mask=mask, stream=stream)
+        return out
+
+    def jacobians(
+        self,
+        kind: str,
+        names: Iterable[str | int],
+        mask: object = None,
+        *,
+        out: tuple[Any, Any] | None = None,
+        stream: object = None,
+    ) -> tuple[Any, Any]:
+        """`jacp` and `jacr` at the present `qpos`, each [worlds, len(names), 3, nv].
+
+        `kind` is "body", "body_com", "site" or "geom". They go in `out`, where one of the two may
+        be None, or else in new views.
+        """
+        points = named.points(self._model_copy(), kind, names)
+        shape = (self.worlds, len(points) // 2, 3, self.qvel.shape[1])
+        if out is None:
+            out = self._zeros(shape, stream), self._zeros(shape, stream)
+        if not isinstance(out, tuple | list) or len(out) != 2:
+            raise TypeError("out must be a pair (jacp, jacr)")
+        memories = [
+            None if array is None else self._batch.output(name, array, shape, stream)
+            for name, array in zip(("jacp", "jacr"), out, strict=True)
+        ]
+        arguments = (ctypes.c_int * len(points))(*points), shape[1]
+        addresses = (memory and memory.address for memory in memories)
+        self._batch.call_masked(_c.jacobians, *arguments, *addresses, mask=mask, stream=stream)
+        return out
+
+    def _zeros(self, shape: tuple[int, ...], stream: object) -> View:
+        return upload(self._batch, np.zeros(shape, np.float32), stream)
 
     # ---- Keeping worlds ----
 

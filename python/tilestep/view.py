@@ -89,7 +89,7 @@ class View:
         max_version: tuple[int, int] | None = None,
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
-    ) -> Any:  # noqa: ANN401
+    ) -> Any:
         """The memory goes on changing, so ordering work on it is left to the caller."""
         target = self._memory.device if dl_device is None else tuple(dl_device)
         if target == self._memory.device and not copy:
@@ -116,8 +116,8 @@ class View:
         return f"View(shape={self.shape}, dtype={self.dtype}, device={self.device!r})"
 
 
-def upload(batch: Batch, values: NDArray[Any]) -> View:
+def upload(batch: Batch, values: NDArray[Any], stream: object = None) -> View:
     """A new array where the batch lives."""
     view = View(batch, batch.allocate(values.dtype.name, values.shape))
-    view.write(values)
+    view.write(values, stream=stream)
     return view

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import tilestep
@@ -47,7 +48,7 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 
 def python(*arguments, **options):
     """Run another interpreter, which must succeed, and return what it printed."""
-    line = [sys.executable, "-B", *map(str, arguments)]
+    line = [sys.executable, *map(str, arguments)]
     done = subprocess.run(line, capture_output=True, text=True, timeout=300, **options)
     assert done.returncode == 0, done.stderr + done.stdout
     return done.stdout
@@ -72,3 +73,15 @@ def shaken(model, worlds, device, steps=20, **options):
         sim.draw_controls(step)
         sim.step()
     return sim
+
+
+def play(env, steps, size=1):
+    """Act by each world's global index, restart on the way, and sum the rewards."""
+    returns, worlds = 0, env.sim.first_world + np.arange(env.worlds)
+    for step in range(steps):
+        rows = [np.random.default_rng([w, step]).uniform(-size, size, env.actions) for w in worlds]
+        actions = env.xp.asarray(np.float32(rows), device=env.device)
+        rewards, terminated, truncated = env.advance(actions)
+        returns += rewards
+        env.restart(terminated | truncated)
+    return returns

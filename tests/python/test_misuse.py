@@ -11,7 +11,7 @@ import pytest
 from conftest import SCENES, python, shaken, why_no_gpu
 
 import tilestep
-from tilestep import Sim
+from tilestep import Env, Sim
 
 SMALL_SCENES = sorted(set(SCENES.glob("*.xml")) - {SCENES / "pile_100.xml"})
 DOWN = 0, 0, -1
@@ -64,6 +64,20 @@ CASES = [
     (lambda s: s.record("absent/run.tsr").__enter__(), ValueError, "absent"),
     (lambda s: tilestep.Recording(__file__), ValueError, "recording"),
     (lambda s: tilestep.shard(3, 0, 4), ValueError, "worlds must be from 4"),
+    (lambda s: s.mass_matrix(out=np.zeros((2, 27, 27))), TypeError, "float32, not float64"),
+    (lambda s: s.mass_matrix(out=s.xpos), ValueError, "(2, 27, 27), not (2, 14, 3)"),
+    (lambda s: s.step(contact_force=np.broadcast_to(s.xpos, (2, 14, 3))), ValueError, "read-only"),
+    (lambda s: s.jacobians("joint", [0]), ValueError, "kind must be"),
+    (lambda s: s.jacobians("site", "imu"), TypeError, "['imu']"),
+    (lambda s: s.jacobians("site", [1]), ValueError, "from 0 to 0"),
+    (lambda s: s.jacobians("site", [0], out=s.xpos), TypeError, "a pair"),
+    (lambda s: s.jacobians("site", [0], out=(None, None)), ValueError, "both"),
+    (lambda s: Env("human"), KeyError, "did you mean 'humanoid'"),
+    (lambda s: Env(tilestep.Task), TypeError, "an instance"),
+    (lambda s: Env("humanoid", 2, "cpu", seed=-1), ValueError, "seed must be"),
+    (lambda s: Env("humanoid", 2, "cpu").advance(np.ones(21)), ValueError, "(2, 21), not (21,)"),
+    (lambda s: Env("humanoid", 1, "cpu").advance([[0] * 21]), TypeError, "an array of numpy"),
+    (lambda s: Env("humanoid", 2, "cpu").restart(np.ones(2, np.uint8)), TypeError, "not uint8"),
     (lambda s: copy.copy(s), TypeError, "snapshot"),
     (lambda s: pickle.dumps(s.qpos), TypeError, "read()"),
 ]

@@ -1,0 +1,117 @@
+"""Gymnasium's interfaces to a task. Importing this registers the bundled tasks."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode
+from gymnasium.vector.utils import batch_space
+
+from tilestep import _checks
+from tilestep.env import Env
+from tilestep.tasks import TASKS, Array, Task
+
+Info = dict[str, Any]
+
+
+class VectorEnv(gymnasium.vector.VectorEnv):
+    """Worlds that restart by themselves, in any of Gymnasium's three modes.
+
+    It takes and gives NumPy's arrays. With `tensors` they are PyTorch's, on the worlds' device, and
+    a step does not wait. `options` are those of `tilestep.Env`.
+    """
+
+    def __init__(
+        self,
+        task: str | Task,
+        num_envs: int = 1,
+        device: object = "auto",
+        *,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        tensors: bool = False,
+        **options: Any,
+    ) -> None:
+        self._mode, self._tensors = AutoresetMode(autoreset_mode), tensors
+        self.episodes = env = Env(task, num_envs, device, tensors=tensors, **options)
+        self.metadata = {"autoreset_mode": self._mode, "render_modes": []}
+        self.num_envs = env.worlds
+        self.single_action_space = gymnasium.spaces.Box(-1, 1, (env.actions,))
+        self.single_observation_space = gymnasium.spaces.Box(
+            -np.inf, np.inf, tuple(env.observe().shape[1:])
+        )
+        self.action_space = batch_space(self.single_action_space, env.worlds)
+        self.observation_space = batch_space(self.single_observation_space, env.worlds)
+        self._ended = env.steps < 0
+        self._seeded = "seed" in options
+
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
+        """`options` may hold a "reset_mask"."""
+        env, options = self.episodes, dict(options or {})
+        mask = options.pop("reset_mask", None)
+        for name in options:
+            raise KeyError(_checks.unknown("option", name, ["reset_mask"]))
+        if mask is not None and seed is not None:
+            raise ValueError("a seed restarts every world, so it cannot come with a reset_mask")
+        super().reset(seed=seed)
+        if mask is not None:
+            mask = self._take(mask)
+            env.restart(mask)
+        elif seed is not None or not self._seeded:
+            env.seed(int(self.np_random.integers(2**63)) if seed is None else seed)
+            self._seeded = True
+        else:
+            env.restart()
+        self._ended &= False if mask is None else ~mask
+        return self._give(env.observe()), {}
+
+    def step(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:
+        env = self.episodes
+        rewards, terminated, truncated = env.advance(self._take(actions))
+        info = {}
+        if self._mode == AutoresetMode.NEXT_STEP:
+            env.restart(self._ended)
+            rewards = env.xp.where(self._ended, 0, rewards)
+            terminated, truncated = terminated & ~self._ended, truncated & ~self._ended
+            self._ended[:] = terminated | truncated
+        elif self._mode == AutoresetMode.SAME_STEP:
+            ended = terminated | truncated
+            info = {"final_obs": self._give(env.observe()), "_final_obs": self._give(ended)}
+            env.restart(ended)
+        give = self._give
+        return give(env.observe()), give(rewards), give(terminated), give(truncated), info
+
+    def _take(self, values: Array) -> Array:
+        if self._tensors:
+            return values
+        return self.episodes.xp.asarray(np.array(values), device=self.episodes.device)
+
+    def _give(self, array: Array) -> Array:
+        return array if self._tensors or self.episodes.xp is np else array.cpu().numpy()
+
+
+class SingleEnv(gymnasium.Env):
+    """One world on the CPU, for tools that take no vector environment."""
+
+    def __init__(self, task: str | Task, first_world: int = 0) -> None:
+        self._vector = VectorEnv(
+            task, 1, "cpu", autoreset_mode=AutoresetMode.DISABLED, first_world=first_world
+        )
+        self.action_space = self._vector.single_action_space
+        self.observation_space = self._vector.single_observation_space
+
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
+        super().reset(seed=seed)
+        return self._vector.reset(seed=seed, options=options)[0][0], {}
+
+    def step(self, action: Array) -> tuple[Array, float, bool, bool, Info]:
+        observed, reward, terminated, truncated, _ = self._vector.step(np.asarray(action)[None])
+        return observed[0], float(reward[0]), bool(terminated[0]), bool(truncated[0]), {}
+
+
+for _name, _task in TASKS.items():
+    gymnasium.register(
+        f"tilestep/{_task.__name__}-v0",
+        entry_point=f"{__name__}:SingleEnv",
+        vector_entry_point=f"{__name__}:VectorEnv",
+        kwargs={"task": _name},
+    )

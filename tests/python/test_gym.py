@@ -1,0 +1,87 @@
+"""The Gymnasium environments, against Gymnasium's checker and its own vectorisation."""
+
+import functools
+
+import numpy as np
+import pytest
+
+gymnasium = pytest.importorskip("gymnasium")
+
+from gymnasium.utils.env_checker import check_env
+from gymnasium.vector import AutoresetMode, SyncVectorEnv
+
+from tilestep.gym import SingleEnv, VectorEnv
+from tilestep.tasks import HumanoidRun
+
+
+class Short(HumanoidRun):
+    episode_steps = 12
+    lowest_pelvis = 0.89
+
+
+@pytest.mark.filterwarnings("ignore:.*infinity", "error::UserWarning:tilestep")
+@pytest.mark.parametrize("name", ["HumanoidRun", "HandsTurn"])
+def test_gymnasiums_checker_passes(name):
+    check_env(gymnasium.make(f"tilestep/{name}-v0").unwrapped)
+    env = gymnasium.make_vec(f"tilestep/{name}-v0", 2, device="cpu")
+    assert isinstance(env, VectorEnv)
+    assert env.reset()[0] in env.observation_space
+    assert env.step(env.action_space.sample())[0] in env.observation_space
+
+
+@pytest.mark.parametrize("mode", AutoresetMode)
+def test_automatic_reset_is_gymnasiums(mode):
+    ours = VectorEnv(Short(), 4, "cpu", autoreset_mode=mode)
+    singles = [functools.partial(SingleEnv, Short(), world) for world in range(4)]
+    theirs = SyncVectorEnv(singles, autoreset_mode=mode)
+    np.testing.assert_array_equal(ours.reset(seed=3)[0], theirs.reset(seed=[3] * 4)[0])
+    ours.action_space.seed(0)
+    endings = np.zeros(2)
+    for _ in range(40):
+        actions = ours.action_space.sample()
+        (*results, info), (*expected, their_info) = ours.step(actions), theirs.step(actions)
+        for result, wanted in zip(results, expected, strict=True):
+            np.testing.assert_array_equal(result, wanted)
+        endings += np.sum(results[2:], axis=1)
+        ended = results[2] | results[3]
+        if ended.any() and mode == AutoresetMode.SAME_STEP:
+            np.testing.assert_array_equal(info["_final_obs"], their_info["_final_obs"])
+            final = np.stack(their_info["final_obs"][ended])
+            np.testing.assert_array_equal(info["final_obs"][ended], final)
+        if ended.any() and mode == AutoresetMode.DISABLED:
+            observed = (env.reset(options={"reset_mask": ended})[0] for env in (ours, theirs))
+            np.testing.assert_array_equal(*observed)
+    assert endings.all()
+
+
+def test_gymnasiums_wrappers_take_it():
+    env = gymnasium.wrappers.vector.RecordEpisodeStatistics(VectorEnv(Short(), 2, "cpu"))
+    env = gymnasium.wrappers.vector.NormalizeObservation(env)
+    env.reset(seed=0)
+    steps = [env.step(np.zeros((2, 21))) for _ in range(12)]
+    episode = steps[-1][4]["episode"]
+    assert episode["l"].tolist() == [12, 12]
+    assert episode["r"] == pytest.approx(sum(step[1] for step in steps))
+
+
+def test_without_a_seed_each_env_differs():
+    first, second = (VectorEnv("humanoid", 1, "cpu").reset()[0] for _ in range(2))
+    assert (first != second).any()
+
+
+def test_tensors_stay_on_the_device(torch, device):
+    env, plain = (VectorEnv("humanoid", 2, device, tensors=wanted) for wanted in (True, False))
+    env.reset(seed=1)
+    plain.reset(seed=1)
+    results = env.step(torch.ones(2, 21, device=device))[:4]
+    for tensor, array in zip(results, plain.step(np.ones((2, 21)))[:4], strict=True):
+        assert str(tensor.device) == device
+        np.testing.assert_allclose(tensor.cpu().numpy(), array, rtol=1e-5)
+
+
+def test_wrong_options_are_refused():
+    env = VectorEnv("humanoid", 2, "cpu")
+    with pytest.raises(KeyError, match="did you mean 'reset_mask'"):
+        env.reset(options={"resetmask": None})
+    with pytest.raises(ValueError, match="reset_mask"):
+        env.reset(seed=1, options={"reset_mask": np.ones(2, bool)})

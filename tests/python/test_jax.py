@@ -1,0 +1,127 @@
+"""The pure step, against the command and the stateful Sim."""
+
+import gc
+import re
+
+import numpy as np
+import pytest
+from conftest import SCENES, commands_hashes, shaken
+
+jax = pytest.importorskip("jax")
+
+import tilestep
+import tilestep.jax
+
+MASK = np.array([True, False, True])
+
+
+def hashes(sim, state):
+    return np.asarray(sim.hash(state)).view(np.uint64)[:, 0].tolist()
+
+
+def state_of(pure, sim):
+    state = pure.initial_state()
+    return state | {name: sim.fields[name].read() for name in ("qpos", "qvel", "ctrl")}
+
+
+def test_a_scan_gives_the_commands_hashes(device):
+    sim, source = tilestep.jax.Sim("humanoid", 6, device), tilestep.Sim("humanoid", 6, "cpu")
+    source.set_noise(1, hold=5)
+    controls = [source.draw_controls(step) or source.ctrl.read() for step in range(60)]
+
+    def advance(state, ctrl):
+        return sim.step(state | {"ctrl": ctrl}), None
+
+    rollout = jax.jit(lambda state: jax.lax.scan(advance, state, np.array(controls))[0])
+    start = sim.initial_state()
+    for _ in range(2):
+        assert hashes(sim, rollout(start)) == commands_hashes(6, 60)
+    assert np.asarray(tilestep.jax.seconds(rollout(start))) == pytest.approx([0.3] * 6)
+    assert not tilestep.jax.seconds(start).any()
+
+
+@pytest.mark.parametrize("scene", ["equalities.xml", "sensors_delay.xml", "sensors_contact.xml"])
+def test_a_call_depends_on_its_arguments_alone(scene, device):
+    stateful = tilestep.Sim(SCENES / scene, 3, device)
+    sim = tilestep.jax.Sim(SCENES / scene, 3, device, outputs=["sensordata", "xpos", "ncon"])
+    step = jax.jit(lambda state: sim.step(state, 7, refresh=True))
+    middle = step(sim.initial_state())
+    for call in step, jax.jit(sim.refresh), jax.jit(lambda state: sim.forward(state, MASK)):
+        first = call(middle)
+        step(step(middle | {"qvel": middle["qvel"] + 1}))
+        jax.tree.map(np.testing.assert_array_equal, first, call(middle))
+    stateful.step(14, refresh=True)
+    assert hashes(sim, step(middle)) == stateful.hash().tolist()
+    np.testing.assert_array_equal(step(middle)["sensordata"], stateful.sensordata.read())
+
+
+def test_a_wild_world_is_flagged_and_a_masked_reset_cures_it(device):
+    sim = tilestep.jax.Sim("humanoid", 3, device)
+    start = sim.initial_state()
+    state = sim.step(start | {"ctrl": start["ctrl"].at[MASK].set(np.nan)})
+    assert state["status"].tolist() == MASK.tolist()
+    assert not sim.step(start)["status"].any()
+    cured = jax.jit(lambda state: sim.reset(state, state["status"] != 0))(state)
+    assert [a == b for a, b in zip(*(hashes(sim, s) for s in (cured, start)), strict=True)] == [
+        *MASK
+    ]
+
+
+def test_the_queries_are_the_stateful_sims(device):
+    stateful = shaken("humanoid", 3, device)
+    stateful.qacc_warmstart.write(0)
+    sim = tilestep.jax.Sim("humanoid", 3, device, outputs=["net_contact_force"])
+    state, same = state_of(sim, stateful), np.testing.assert_array_equal
+    same(sim.mass_matrix(state), stateful.mass_matrix().read())
+    points = "body_com", ["foot_left", "chest"]
+    same(sim.jacobians(state, *points), [view.read() for view in stateful.jacobians(*points)])
+    force = stateful.array(np.zeros(stateful.xpos.shape, np.float32))
+    stateful.step(40, contact_force=force)
+    same(sim.step(state, 40)["net_contact_force"], force.read())
+    assert force.read().any()
+
+
+def test_vmap_steps_one_batch_after_another():
+    sim = tilestep.jax.Sim("humanoid", 2, "cpu")
+    start = sim.initial_state()
+
+    def heights(push):
+        return sim.step(start | {"qvel": start["qvel"].at[:, 2].set(push)}, 5)["qpos"][:, 2]
+
+    pushes = jax.numpy.array([1.0, 2.0], "float32")
+    np.testing.assert_array_equal(jax.vmap(heights)(pushes), [heights(push) for push in pushes])
+
+
+@pytest.mark.parametrize(
+    ("call", "exception", "words"),
+    [
+        (lambda s, x: s.step(x["qpos"]), TypeError, "dict of arrays"),
+        (lambda s, x: s.step(x | {"ctlr": x["ctrl"]}), KeyError, "did you mean 'ctrl'"),
+        (lambda s, x: s.step({"qpos": x["qpos"]}), KeyError, "lacks 'time'"),
+        (lambda s, x: s.step(x | {"ctrl": x["ctrl"][0]}), ValueError, "(2, 21), not (21,)"),
+        (lambda s, x: s.step(x | {"ctrl": x["ctrl"] > 0}), TypeError, "float32, not bool"),
+        (lambda s, x: s.reset(x, x["status"]), TypeError, "bool, not int32"),
+        (lambda s, x: jax.jit(s.step)(x, 3), TypeError, "steps must be an integer"),
+        (lambda s, x: tilestep.jax.Sim("humanoid", outputs=["xpso"]), KeyError, "'xpos'"),
+        (lambda s, x: tilestep.jax.Sim("humanoid", outputs="xpos"), TypeError, "['xpos']"),
+        (lambda s, x: tilestep.jax.Sim("humanoid", 1, "tpu"), ValueError, "device must be"),
+        (
+            lambda s, x: tilestep.Sim("humanoid", 2, "cpu").step(contact_force=x["xpos"]),
+            ValueError,
+            "read-only",
+        ),
+    ],
+)
+def test_the_exception_names_the_cause(call, exception, words):
+    sim = tilestep.jax.Sim("humanoid", 2, "cpu", outputs=["xpos"])
+    with pytest.raises(exception, match=re.escape(words)):
+        call(sim, sim.initial_state())
+
+
+def test_a_program_that_outlives_its_sim_raises():
+    sims = [tilestep.jax.Sim("humanoid", 2, "cpu")]
+    state = sims[0].initial_state()
+    compiled = jax.jit(lambda state: sims.pop().step(state)).lower(state).compile()
+    gc.collect()
+    with pytest.raises(Exception, match="the Sim is closed"):
+        jax.block_until_ready(compiled(state))

@@ -1,0 +1,82 @@
+"""Episodes in PyTorch, on several ranks, and under rsl_rl's PPO."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import command, play, python
+
+import tilestep
+
+torch = pytest.importorskip("torch")
+
+
+def test_two_ranks_give_one_processs_hashes():
+    launch = "-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"
+    script = Path(__file__).with_name("ranks.py")
+    shares = json.loads(python(*launch, "--nproc-per-node=2", script, 5, 80))
+    env = tilestep.Env("humanoid", 5, "cpu")
+    play(env, 80)
+    assert env.steps.max() < 80  # every world has restarted
+    assert shares == [env.sim.hash()[:2].tolist(), env.sim.hash()[2:].tolist()]
+
+
+@pytest.mark.parametrize(("task", "steps"), [("humanoid", 80), ("dex_hand", 5)])
+def test_tensors_give_numpys_episodes(task, steps, device):
+    env, plain = tilestep.Env(task, 4, device, tensors=True), tilestep.Env(task, 4, "cpu")
+    np.testing.assert_allclose(play(env, steps).cpu(), play(plain, steps), rtol=1e-4)
+    assert (env.sim.hash() == plain.sim.hash()).all()
+    np.testing.assert_array_equal(env.observe().cpu(), plain.observe())
+
+
+def test_a_graph_can_hold_a_control_step_and_its_restarts(gpu):
+    env, plain = tilestep.Env("humanoid", 8, gpu), tilestep.Env("humanoid", 8, "cpu")
+    actions, graph = torch.zeros(8, 21, device=gpu), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        env.restart(env.advance(actions)[1])
+    for _ in range(100):
+        graph.replay()
+        plain.restart(plain.advance(np.zeros((8, 21), np.float32))[1])
+    assert plain.steps.max() < 100
+    assert (env.sim.hash() == plain.sim.hash()).all()
+
+
+@pytest.fixture
+def train():
+    pytest.importorskip("rsl_rl")
+    from tilestep import train
+
+    return train
+
+
+def test_the_adapter_restarts_worlds_and_reports_time_outs(train, device):
+    env = train.rsl.VecEnv("humanoid", 3, device)
+    env.episode_length_buf = torch.tensor([0, 499, 0])
+    env.episodes.data.qpos[0, 2] = 0.5
+    observed, _, ended, extras = env.step(torch.zeros(3, 21, device=device))
+    assert (ended.tolist(), extras["time_outs"].tolist()) == ([1, 1, 0], [0, 1, 0])
+    assert env.episode_length_buf.tolist() == [0, 0, 1]
+    assert extras["final_obs"]["policy"][0, 0] < 0.65 < observed["policy"][0, 0]
+
+
+def test_one_seed_gives_one_policy(train, device, capsys):
+    def weights(folder, seed):
+        sizes = "--worlds=4", "--iterations=2", "--episodes=1"
+        train.main(
+            ["humanoid", f"--out={folder}", f"--seed={seed}", f"--device={device[:4]}", *sizes]
+        )
+        saved = torch.load(Path(folder, "model_1.pt"))["actor_state_dict"]
+        return torch.cat([values.flatten() for values in saved.values()])
+
+    first = weights("a", 1)
+    scores = json.loads(capsys.readouterr().out)
+    assert scores["mujoco"]["return"] == pytest.approx(scores["tilestep"]["return"], rel=0.05)
+    assert command("replay", "a/episodes.tsr")["steps"] == round(
+        scores["tilestep"]["seconds"] * 200
+    )
+    assert torch.equal(first, weights("b", 1))
+    assert not torch.equal(first, weights("c", 2))
+    with pytest.raises(SystemExit):
+        weights("a", 1)
+    assert "a is not empty" in capsys.readouterr().err
