@@ -30,6 +30,16 @@ static const char *const patterns[] = {
 
 static const char *given_pattern;
 
+// A build with no CUDA backend lacks it, and skips the tests.
+int cudaStreamCreate(void **stream) __attribute__((weak));
+
+// The shapes step side by side, each on its own stream. The default stream waits for them all.
+static void *stream_of(int shape) {
+  static void *streams[COUNT(shapes)];
+  if (!streams[shape]) ck_assert_int_eq(cudaStreamCreate(&streams[shape]), 0);
+  return streams[shape];
+}
+
 // Worlds differ by a kick as well as by their controls, since some scenes have none.
 static ts_batch *start(const ts_model *model, ts_batch_options options, ts_backend backend,
                        int worlds) {
@@ -47,12 +57,12 @@ static ts_batch *start(const ts_model *model, ts_batch_options options, ts_backe
   return batch;
 }
 
-static void take_round(ts_batch *batch, const ts_model *model, int round) {
+static void take_round(ts_batch *batch, const ts_model *model, int round, void *stream) {
   int steps = steps_of_round[round];
   if (ts_model_size(model, "nv") > MANY_DOFS) steps = (steps + 2) / 3;
-  ck_ok(ts_batch_draw_controls(batch, round, NULL, &error));
-  ck_ok(ts_batch_step(batch, steps, NULL, &error));
-  ck_ok(ts_batch_hash(batch, NULL, &error));
+  ck_ok(ts_batch_draw_controls(batch, round, stream, &error));
+  ck_ok(ts_batch_step(batch, steps, stream, &error));
+  ck_ok(ts_batch_hash(batch, stream, &error));
 }
 
 // The first field that differs, or NULL. A flagged world's derived fields may hold any NaN.
@@ -116,9 +126,9 @@ static int count_differences(const char *path, const char *const *settings, int 
       differences = 0;
   for (int s = 0; s < nshape; s++) gpus[s] = start(model, shapes[s], TS_CUDA, worlds);
   for (int round = 0; round < rounds && !differences; round++) {
-    take_round(cpu, model, round);
+    for (int s = 0; s < nshape; s++) take_round(gpus[s], model, round, stream_of(s));
+    take_round(cpu, model, round, NULL);
     for (int s = 0; s < nshape; s++) {
-      take_round(gpus[s], model, round);
       const char *name = difference(cpu, gpus[s]);
       if (name) printf("%s: %s differs in round %d, shape %d\n", path, name, round, s);
       differences += name != NULL;
