@@ -28,7 +28,7 @@ const flag flags[FLAG_COUNT] = {
     [FLAG_THREADS] = {"threads", "N", WHOLE, BATCHED, AT(threads), 0, 4096,
                       "CPU threads (default 0: every core)"},
     [FLAG_MODE] = {"mode", "deterministic|fast", CHOICE, SCENIC, AT(mode), 0, 0,
-                   "only deterministic (the default) is supported"},
+                   "fast gives up equal bits on a GPU and a CPU"},
     [FLAG_AMPLITUDE] = {"amplitude", "A", REAL, DRIVEN, AT(amplitude), 0, 1000000,
                         "random controls, as a share of half their range"},
     [FLAG_HOLD] = {"hold", "N", WHOLE, DRIVEN, AT(hold), 1, INT32_MAX,
