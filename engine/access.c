@@ -25,7 +25,9 @@ int ts_batch_field_at(const ts_batch *batch, int index, ts_field *field) {
   int worlds = batch->options.worlds;
   const ts_field fields[] = {TS_STATE_FIELDS(STATE) TS_INPUT_FIELDS(INPUT)
                                  TS_DERIVED_FIELDS(DERIVED) TS_REPORT_FIELDS(REPORT)};
-  if (index < 0 || index >= (int)(sizeof fields / sizeof *fields)) return 0;
+  int count = (int)(sizeof fields / sizeof *fields);
+  if (index < 0) return 0;
+  if (index >= count) return ts_varied_field_at(batch, index - count, field);
   *field = fields[index];
   return 1;
 }

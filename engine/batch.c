@@ -76,6 +76,7 @@ ts_status ts_batch_create(const ts_model *model, const ts_batch_options *options
   ts_batch *batch = calloc(1, sizeof *batch);
   if (!batch) return ts_fail(error, TS_NO_MEMORY, "out of memory");
   batch->model = model;
+  batch->tables = model->tables;
   batch->options = *options;
   status = choose_backend(batch, error);
   if (!status) status = batch->calls->open(batch, place_fields(batch), error);
@@ -93,6 +94,7 @@ ts_status ts_batch_create(const ts_model *model, const ts_batch_options *options
 }
 
 void ts_batch_free(ts_batch *batch) {
+  if (batch) ts_free_varied(batch);
   if (batch && batch->calls) batch->calls->close(batch);
   free(batch);
 }

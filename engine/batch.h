@@ -27,6 +27,8 @@ typedef struct {
 
 struct ts_batch {
   const ts_model *model;
+  ts_tables tables;          // the model's, in the batch's memory space, with what it varies
+  struct ts_varied *varied;  // NULL until a field varies
   ts_batch_options options;  // with the backend, the threads and the team width chosen
   const ts_backend_calls *calls;
   void *backend;  // its own state
@@ -40,6 +42,10 @@ struct ts_batch {
 
 extern const ts_backend_calls ts_cpu_calls;
 extern const ts_backend_calls ts_cuda_calls;  // in a build with CUDA
+
+// The fields that vary, in the order of the calls to ts_batch_vary, until 0 is returned.
+int ts_varied_field_at(const ts_batch *batch, int index, ts_field *field);
+void ts_free_varied(ts_batch *batch);
 
 ts_status ts_out_of_memory(const ts_batch *batch, double needed, double available, ts_error *error);
 

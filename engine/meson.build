@@ -1,5 +1,5 @@
 engine_sources = files('access.c', 'batch.c', 'cpu/backend.c', 'cpu/workers.c', 'rays/call.c')
-engine_sources += files('cpu/queries.c', 'query/calls.c')
+engine_sources += files('cpu/queries.c', 'query/calls.c', 'vary/calls.c')
 engine_sources += files(
   'recording/comparison.c',
   'recording/crc32.c',

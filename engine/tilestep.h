@@ -135,6 +135,7 @@ enum {
   TS_FLAG_NOT_FINITE = 1,     // NaN, infinity or a runaway value; the world stands still
   TS_FLAG_CONTACTS_FULL = 2,  // more than nconmax contacts; the deepest were kept
   TS_FLAG_ROWS_FULL = 4,      // more than njmax rows; the shallowest contacts got none
+  TS_FLAG_BAD_VALUE = 8,      // in a varied field; only ts_batch_recompute clears this one
 };
 
 // ---- Fields ----
@@ -146,6 +147,7 @@ typedef enum {
   TS_INPUT,    // a step reads it
   TS_DERIVED,  // a step writes it
   TS_REPORT,   // status, hash and counters
+  TS_VARIED,   // a field of the model, after ts_batch_vary
 } ts_role;
 
 // An array of shape [worlds, count, width], at an address that never changes.
@@ -167,6 +169,26 @@ TS_API ts_status ts_batch_read(ts_batch *batch, const char *name, void *target, 
                                void *stream, ts_error *error);
 TS_API ts_status ts_batch_write(ts_batch *batch, const char *name, const void *source, size_t bytes,
                                 void *stream, ts_error *error);
+
+// ---- Domain randomisation ----
+
+// The fields that can vary ("body_mass", "geom_friction", "gravity", ...), until NULL is returned.
+TS_API const char *ts_variable_name(int index);
+
+// Gives each world its own copy of a field of mjModel, or of "gravity", in float32 and filled with
+// the model's values. From then on it is a field of the batch, with the role TS_VARIED; a second
+// call returns the same one. `field` may be NULL. This allocates and waits for the stream. A CUDA
+// graph that was captured before it does not see the field.
+TS_API ts_status ts_batch_vary(ts_batch *batch, const char *name, ts_field *field, void *stream,
+                               ts_error *error);
+// Call it after writing to varied fields. It checks them and, as mj_setConst does, works out what
+// depends on them. A world with a value that it cannot take gets TS_FLAG_BAD_VALUE. It changes no
+// state, and neither allocates nor waits.
+TS_API ts_status ts_batch_recompute(ts_batch *batch, const uint8_t *mask, void *stream,
+                                    ts_error *error);
+// Waits for the stream. If a world has TS_FLAG_BAD_VALUE, this fails and names the first such
+// value.
+TS_API ts_status ts_batch_check_varied(ts_batch *batch, void *stream, ts_error *error);
 
 // ---- For controllers and rewards ----
 //

@@ -32,7 +32,10 @@ TS_FN void ts_reset_world(const ts_world *w) {
   ts_copy_floats(TS_FIELD(w, mocap_pos), m->start_mocap_pos, 3 * m->nmocap);
   ts_copy_floats(TS_FIELD(w, mocap_quat), m->start_mocap_quat, 4 * m->nmocap);
   TS_FOR (e, m->neq) TS_FIELD(w, eq_active)[e] = m->start_eq_active[e];
-  TS_ONE { *TS_FIELD(w, time) = m->opt.start_time; }
+  TS_ONE {
+    *TS_FIELD(w, time) = m->opt.start_time;
+    if (m->verdict && TS_OWN(w, verdict, 0)) *TS_FIELD(w, status) = TS_FLAG_BAD_VALUE;
+  }
 }
 
 // Every NaN hashes alike, since its sign and payload differ between backends.

@@ -15,6 +15,7 @@ typedef struct {
   float *slab;     // m->plan.slab_words, to be used between ts_slab_take and ts_slab_give
   int *slab_lock;  // NULL if no other team can use this slab
   bool given_contacts;
+  int stands_for;  // in a sandbox, whose index is 0: that of its world
 } ts_world;
 
 // TS_FIELD(w, name) is the world's part of a field, in device memory. TS_LOCAL(w, name) is one of
@@ -34,6 +35,17 @@ typedef struct {
 // NOLINTEND(bugprone-macro-parentheses)
 TS_FIELDS(TS_DEFINE_FIELD)
 TS_LOCALS(TS_DEFINE_LOCAL)
+
+// TS_OWN(w, name, i) is an entry of one of TS_OWN_TABLES, as this world has it.
+#define TS_OWN(w, name, i) TS_ENTRY((w)->m, name, ts_owner(w), i)
+
+TS_FN int ts_owner(const ts_world *w) { return w->index + w->stands_for; }
+
+TS_FN ts_vec3 ts_gravity(const ts_world *w) {
+  ts_vec3 gravity = w->m->opt.gravity;
+  if (w->m->stride[TS_OWN_gravity]) gravity = w->m->gravity[ts_owner(w)];
+  return gravity;
+}
 
 // The features that this translation unit is compiled for. Code behind ts_has vanishes from a
 // kernel without the feature.

@@ -34,6 +34,22 @@ typedef struct TS_ALIGNED(16) {
   float most;  // fvmax in a gain, fpmax in a bias
 } ts_muscle;
 
+// `prm` is range[2], force, scale, lmin, lmax, vmax, fpmax, fvmax. The others are the actuator's.
+TS_FN ts_muscle ts_muscle_of(const double *prm, double most, const double *lengthrange,
+                             double acc0) {
+  double optimal = (lengthrange[1] - lengthrange[0]) / fmax(prm[1] - prm[0], 1e-15);
+  ts_muscle muscle;
+  muscle.shortest = (float)lengthrange[0];
+  muscle.at_shortest = (float)prm[0];
+  muscle.per_length = (float)(1 / fmax(optimal, 1e-15));
+  muscle.per_speed = (float)(1 / fmax(optimal * prm[6], 1e-15));
+  muscle.force = (float)(prm[2] < 0 ? prm[3] / fmax(acc0, 1e-15) : prm[2]);
+  muscle.lmin = (float)prm[4];
+  muscle.lmax = (float)prm[5];
+  muscle.most = (float)most;
+  return muscle;
+}
+
 // The controller of a PID actuator or a DC motor. Limits are infinite where there are none.
 typedef struct TS_ALIGNED(4) {
   float kp, ki, kv;

@@ -53,22 +53,6 @@ static void build_activations(ts_builder *b, ts_activation *activations, ptrdiff
   for (int i = 0; i < mj->actuator_actnum[u]; i++) activations[mj->actuator_actadr[u] + i] = rule;
 }
 
-// `prm` is range[2], force, scale, lmin, lmax, vmax, fpmax, fvmax.
-static ts_muscle muscle_of(const mjModel *mj, ptrdiff_t u, const mjtNum *prm, double most) {
-  ptrdiff_t row = mj->actuator_outadr[u];
-  const mjtNum *range = mj->actuator_lengthrange + 2 * row;
-  double optimal = (range[1] - range[0]) / fmax(prm[1] - prm[0], mjMINVAL);
-  double force = prm[2] < 0 ? prm[3] / fmax(mj->actuator_acc0[row], mjMINVAL) : prm[2];
-  return (ts_muscle){.shortest = (float)range[0],
-                     .at_shortest = (float)prm[0],
-                     .per_length = (float)(1 / fmax(optimal, mjMINVAL)),
-                     .per_speed = (float)(1 / fmax(optimal * prm[6], mjMINVAL)),
-                     .force = (float)force,
-                     .lmin = (float)prm[4],
-                     .lmax = (float)prm[5],
-                     .most = (float)most};
-}
-
 static void build_muscles(ts_builder *b) {
   const mjModel *mj = b->mj;
   bool used = any_is(b, mj->actuator_gaintype, mjGAIN_MUSCLE) ||
@@ -78,8 +62,10 @@ static void build_muscles(ts_builder *b) {
   for (ptrdiff_t u = 0; u < mj->nactuator; u++) {
     const mjtNum *gain = mj->actuator_gainprm + mjNGAIN * u;
     const mjtNum *bias = mj->actuator_biasprm + mjNBIAS * u;
-    muscles[2 * u] = muscle_of(mj, u, gain, gain[8]);
-    muscles[2 * u + 1] = muscle_of(mj, u, bias, bias[7]);
+    ptrdiff_t row = mj->actuator_outadr[u];
+    const mjtNum *range = mj->actuator_lengthrange + 2 * row;
+    muscles[2 * u] = ts_muscle_of(gain, gain[8], range, mj->actuator_acc0[row]);
+    muscles[2 * u + 1] = ts_muscle_of(bias, bias[7], range, mj->actuator_acc0[row]);
   }
 }
 

@@ -11,18 +11,20 @@ static ts_vec2 range_if(bool limited, const mjtNum *ranges, ptrdiff_t index) {
 
 static ts_vec3 first_three(const mjtNum *p) { return ts_v3((float)p[0], (float)p[1], (float)p[2]); }
 
+bool ts_could_be_servo(const mjModel *mj, ptrdiff_t u) {
+  return mj->actuator_gaintype[u] == mjGAIN_FIXED && mj->actuator_biastype[u] == mjBIAS_AFFINE &&
+         mj->actuator_dyntype[u] <= mjDYN_INTEGRATOR;
+}
+
 static bool is_servo(const mjModel *mj, ptrdiff_t u) {
   if (mj->actuator_gaintype[u] == mjGAIN_PID) return true;
-  return mj->actuator_gaintype[u] == mjGAIN_FIXED && mj->actuator_biastype[u] == mjBIAS_AFFINE &&
-         mj->actuator_dyntype[u] <= mjDYN_INTEGRATOR &&
+  return ts_could_be_servo(mj, u) &&
          mj->actuator_gainprm[mjNGAIN * u] == -mj->actuator_biasprm[mjNBIAS * u + 1];
 }
 
-// A servo on a ball joint, or on the turn between two sites, aims at an angle on a circle.
-static float period_of(const mjModel *mj, ptrdiff_t u) {
+float ts_servo_period(const mjModel *mj, ptrdiff_t u) {
   const mjtNum *gear = mj->actuator_gear + 6 * (ptrdiff_t)mj->actuator_outadr[u];
   const int *id = mj->actuator_trnid + 2 * u;
-  if (!is_servo(mj, u)) return 0.0f;
   int type = mj->actuator_trntype[u];
   if (type == mjTRN_SITE && id[1] >= 0 && mju_isZero(gear, 3)) {
     return (float)(2 * mjPI * mju_norm3(gear + 3));
@@ -55,13 +57,15 @@ static void build_forces(ts_builder *b) {
     bool off = group >= 0 && group <= 30 && (mj->opt.disableactuator >> group & 1);
     on[u] = b->m->opt.actuation && !off;
     force[u] = range_if(mj->actuator_forcelimited[u], mj->actuator_forcerange, u);
-    period[u] = period_of(mj, u);
+    period[u] = is_servo(mj, u) ? ts_servo_period(mj, u) : 0.0f;
     if (!on[u]) continue;
     if (gaintype <= mjGAIN_AFFINE) gain[u] = first_three(mj->actuator_gainprm + mjNGAIN * u);
     if (gaintype == mjGAIN_FIXED) gain[u].y = gain[u].z = 0.0f;
     if (mj->actuator_biastype[u] == mjBIAS_AFFINE || mj->actuator_biastype[u] == mjBIAS_SO3) {
       bias[u] = first_three(mj->actuator_biasprm + mjNBIAS * u);
     }
+    // MuJoCo reads an orientation's stiffness from its gain alone.
+    if (gaintype == mjGAIN_SO3) bias[u].y = -(float)mj->actuator_gainprm[mjNGAIN * u];
   }
 }
 

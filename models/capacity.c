@@ -108,7 +108,9 @@ void ts_build_capacity(ts_builder *b) {
     ts_stop(b, TS_NO_MEMORY, "one world would need %.1f GiB for its constraints; lower nconmax",
             slab * 4 / (1 << 30));
   }
-  m->plan.slab_words = ts_pad4((int)slab);
+  m->plan.rankable = ts_pad4((int)slab) / 2;
+  // A batch that varies dof_frictionloss may give any dof a row.
+  m->plan.slab_words = ts_pad4((int)slab) + ts_row_words(m->nv);
   double usual = pool_words(m, fmin(m->nconmax, 0.5 * m->nv + 2), found.typical, own);
   m->plan.usual_pool_words = ts_pad4((int)fmin(slab, usual));
 }

@@ -19,12 +19,15 @@ static bool row_damps(const ts_builder *b, int row) {
   if (b->mj->opt.integrator < mjINT_IMPLICIT) return false;
   if (row < m->nout) {
     int u = m->output_actuator[row], gaintype = b->mj->actuator_gaintype[u];
+    bool affine = gaintype == mjGAIN_AFFINE || b->mj->actuator_biastype[u] != mjBIAS_NONE;
+    if (b->any_coefficient && affine) return m->actuator_on[u];
     return m->actuator_on[u] && (m->actuator_gain[u].z != 0 || m->actuator_bias[u].z != 0 ||
                                  gaintype == mjGAIN_MUSCLE || gaintype == mjGAIN_DCMOTOR);
   }
   int tendon = row - m->nout;
   ts_vec2 higher = m->tendon_dampingpoly[tendon];
-  return m->opt.dampers && (m->tendon_damping[tendon] != 0 || higher.x != 0 || higher.y != 0);
+  return m->opt.dampers &&
+         (b->any_coefficient || m->tendon_damping[tendon] != 0 || higher.x != 0 || higher.y != 0);
 }
 
 // MuJoCo keeps the derivative to its own M's entries, and a simple body has only the diagonal.
@@ -50,10 +53,11 @@ static void list_terms(const ts_builder *b, int *next, ts_damping_term *terms) {
   }
 }
 
-static void build_terms(ts_builder *b) {
+void ts_build_damped_terms(ts_builder *b) {
   ts_tables *m = b->m;
   int *next = ts_scratch(b, (size_t)m->nM, sizeof *next);
   list_terms(b, next, NULL);
+  m->ndamped = 0;
   for (int e = 0; e < m->nM; e++) m->ndamped += next[e] > 0;
   int *entries = TS_NEW_TABLE(b, damped_entry, m->ndamped);
   int *adr = TS_NEW_TABLE(b, damped_adr, m->ndamped + 1);
@@ -76,10 +80,15 @@ static void build_slopes(ts_builder *b) {
   }
 }
 
+bool ts_damps_implicitly(const ts_builder *b) {
+  bool euler = b->mj->opt.integrator == mjINT_EULER;
+  return b->m->opt.dampers && !b->m->opt.rk4 && (!euler || ts_enabled(b, mjDSBL_EULERDAMP));
+}
+
 void ts_build_damping(ts_builder *b) {
   const mjModel *mj = b->mj;
   ts_tables *m = b->m;
-  build_terms(b);
+  ts_build_damped_terms(b);
   bool fast = mj->opt.integrator == mjINT_IMPLICITFAST;
   m->opt.skew = mj->opt.integrator == mjINT_IMPLICIT || (fast && m->nfluid);
   if (m->opt.skew) build_slopes(b);
@@ -92,8 +101,7 @@ void ts_build_damping(ts_builder *b) {
     ts_vec2 higher = m->dof_dampingpoly[dof];
     joints |= m->dof_damping[dof] != 0 || higher.x != 0 || higher.y != 0;
   }
-  joints &=
-      m->opt.dampers && (mj->opt.integrator != mjINT_EULER || ts_enabled(b, mjDSBL_EULERDAMP));
-  m->opt.implicit_damping = !m->opt.rk4 && (joints || m->ndamped || m->nspinner || m->opt.skew);
+  joints &= ts_damps_implicitly(b);
+  m->opt.implicit_damping = joints || m->ndamped || m->nspinner || m->opt.skew;
   ts_name_feature(b, m->nspinner > 0, "implicit gyroscopic forces", TS_FEATURE_MECHANISMS);
 }

@@ -1,42 +1,18 @@
 // The shapes that the fluid acts on: a body's ellipsoid geoms or, without any, its inertia box.
 #include <mujoco/mujoco.h>
 
+#include "models/drag.h"
 #include "models/model.h"
 
 // The layout of a row of geom_fluid.
 enum { ACTIVE, BLUNT, SLENDER, ANGULAR, KUTTA, MAGNUS, ADDED_MASS, ADDED_INERTIA = ADDED_MASS + 3 };
 
-static ts_vec3 scaled(const double v[3], double factor) {
-  return ts_v3((float)(v[0] * factor), (float)(v[1] * factor), (float)(v[2] * factor));
-}
-
-// Stokes' law, for the sphere of the mean radius.
-static void set_viscosity(ts_fluid_shape *shape, const double r[3], double viscosity) {
-  double radius = (r[0] + r[1] + r[2]) / 3;
-  shape->viscosity = (float)(6 * mjPI * viscosity * radius);
-  shape->spin_viscosity = (float)(8 * mjPI * viscosity * radius * radius * radius);
-}
-
-static double fourth(double x) { return x * x * x * x; }
-
 static ts_fluid_shape inertia_box(const ts_builder *b, int body) {
   const mjModel *mj = b->mj;
-  const double *inertia = mj->body_inertia + 3 * (ptrdiff_t)body;
-  double r[3], drag[3], spin_drag[3];
-  for (int i = 0; i < 3; i++) {
-    double excess = inertia[(i + 1) % 3] + inertia[(i + 2) % 3] - inertia[i];
-    r[i] = sqrt(1.5 * fmax(excess, mjMINVAL) / mj->body_mass[body]);
-  }
-  for (int i = 0; i < 3; i++) {
-    drag[i] = 2 * r[(i + 1) % 3] * r[(i + 2) % 3];
-    spin_drag[i] = 0.5 * r[i] * (fourth(r[(i + 1) % 3]) + fourth(r[(i + 2) % 3]));
-  }
-  ts_fluid_shape shape = {.quat = b->m->body_iquat[body],
-                          .pos = b->m->body_ipos[body],
-                          .body = body,
-                          .box_drag = scaled(drag, fmax(mj->opt.density, 0)),
-                          .box_spin_drag = scaled(spin_drag, fmax(mj->opt.density, 0))};
-  set_viscosity(&shape, r, fmax(mj->opt.viscosity, 0));
+  ts_fluid_shape shape = {
+      .quat = b->m->body_iquat[body], .pos = b->m->body_ipos[body], .body = body};
+  ts_size_inertia_box(&shape, mj->body_mass[body], mj->body_inertia + 3 * (ptrdiff_t)body,
+                      mj->opt.density, mj->opt.viscosity);
   return shape;
 }
 
@@ -57,7 +33,7 @@ static ts_fluid_shape ellipsoid(const ts_builder *b, int geom) {
   semi_axes(mj, geom, r);
   for (int i = 0; i < 3; i++) {
     sections[i] = mjPI * r[(i + 1) % 3] * r[(i + 2) % 3];
-    swept[i] = 8 * mjPI / 15 * r[i] * fourth(fmax(r[(i + 1) % 3], r[(i + 2) % 3]));
+    swept[i] = 8 * mjPI / 15 * r[i] * ts_fourth(fmax(r[(i + 1) % 3], r[(i + 2) % 3]));
   }
   double area = fmax(fmax(sections[0], sections[1]), fmax(sections[2], mjMINVAL));
   double most = fmax(fmax(swept[0], swept[1]), swept[2]);
@@ -65,16 +41,16 @@ static ts_fluid_shape ellipsoid(const ts_builder *b, int geom) {
   ts_fluid_shape shape = {.quat = b->m->geom_quat[geom],
                           .pos = b->m->geom_pos[geom],
                           .body = mj->geom_bodyid[geom],
-                          .sections = scaled(sections, 1 / area),
+                          .sections = ts_scaled_doubles(sections, 1 / area),
                           .area = (float)area,
                           .blunt_drag = (float)(density * area * c[BLUNT]),
                           .slender_drag = (float)(density * area * c[SLENDER]),
                           .kutta = (float)(density * area * c[KUTTA]),
                           .magnus = (float)(density * 4 / 3 * r[0] * sections[0] * c[MAGNUS]),
-                          .spin_drag = scaled(swept, density),
-                          .added_mass = scaled(c + ADDED_MASS, density),
-                          .added_inertia = scaled(c + ADDED_INERTIA, density)};
-  set_viscosity(&shape, r, c[ACTIVE] * mj->opt.viscosity);
+                          .spin_drag = ts_scaled_doubles(swept, density),
+                          .added_mass = ts_scaled_doubles(c + ADDED_MASS, density),
+                          .added_inertia = ts_scaled_doubles(c + ADDED_INERTIA, density)};
+  ts_set_viscosity(&shape, r, c[ACTIVE] * mj->opt.viscosity);
   return shape;
 }
 
@@ -101,6 +77,6 @@ void ts_build_fluids(ts_builder *b) {
     adr[body + 1] = m->nfluid += list_shapes(b, body, found + m->nfluid);
   }
   memcpy(TS_NEW_TABLE(b, fluid_shape, m->nfluid), found, sizeof *found * (size_t)m->nfluid);
-  m->opt.wind = scaled(opt->wind, 1);
+  m->opt.wind = ts_scaled_doubles(opt->wind, 1);
   ts_name_feature(b, m->nfluid > 0, "fluid forces", TS_FEATURE_RARE);
 }

@@ -29,4 +29,6 @@ model_sources = files(
   'support.c',
   'tendons.c',
   'tree.c',
+  'variable_ranges.c',
+  'variables.c',
 )

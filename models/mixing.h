@@ -42,14 +42,14 @@ TS_FN float ts_pair_adhesion(const ts_tables *m, ts_pair pair) {
 }
 
 // Direction 0 and 1 slide, 2 spins, 3 and 4 roll.
-TS_FN float ts_pair_friction(const ts_tables *m, ts_pair pair, int direction) {
+TS_FN float ts_pair_friction(const ts_tables *m, int world, ts_pair pair, int direction) {
   if (pair.explicit_id >= 0) {
-    return ts_max(m->pair_friction[5 * pair.explicit_id + direction], TS_MIN_FRICTION);
+    return ts_max(TS_ENTRY(m, pair_friction, world, 5 * pair.explicit_id + direction),
+                  TS_MIN_FRICTION);
   }
   pair = ts_pair_by_priority(m, pair);
-  const float *of_kind = (const float *)m->geom_friction + (direction < 2    ? 0
-                                                            : direction == 2 ? 1
-                                                                             : 2);
+  int kind = direction < 2 ? 0 : direction == 2 ? 1 : 2;
+  const float *of_kind = (const float *)&TS_ENTRY(m, geom_friction, world, 0) + kind;
   return ts_max(ts_max(of_kind[3 * (ptrdiff_t)pair.geom1], of_kind[3 * (ptrdiff_t)pair.geom2]),
                 TS_MIN_FRICTION);
 }

@@ -37,6 +37,7 @@ typedef struct {
   ts_tables *m;
   const struct mjModel_ *mj;
   int wanted_nconmax, wanted_njmax;  // from the settings, or -1
+  bool any_coefficient;              // may be non-zero in some world, so keep its terms
   void *scratch;                     // a list of blocks
   ts_error *error;
   ts_status status;
@@ -103,6 +104,19 @@ ts_pair_kind ts_pair_kind_of(int type1, int type2);
 
 // The most contacts that we expect between a height field and a geom.
 int ts_hfield_share(const ts_builder *b, ts_pair pair);
+
+// It is a servo if its gain is also minus its bias for each unit of length.
+bool ts_could_be_servo(const struct mjModel_ *mj, ptrdiff_t actuator);
+
+// A servo on a ball joint, or on the turn between two sites, aims at an angle on a circle. Else 0.
+float ts_servo_period(const struct mjModel_ *mj, ptrdiff_t actuator);
+
+// Whether the integrator would treat damping on a dof implicitly.
+bool ts_damps_implicitly(const ts_builder *b);
+
+// Parts of ts_build_moments and ts_build_damping that leave out terms with a zero coefficient.
+void ts_build_transpose(ts_builder *b);
+void ts_build_damped_terms(ts_builder *b);
 
 // The last dof on the way from the world to this body, or -1.
 int ts_last_dof(const struct mjModel_ *mj, int body);

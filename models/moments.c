@@ -77,9 +77,10 @@ static bool tendon_pushes(const ts_tables *m, int t) {
 }
 
 // Advances next[list] for each entry of the transpose, storing the entries if there is a place.
-static void list_transpose(const ts_tables *m, int *next, ts_moment_entry *entries) {
+static void list_transpose(const ts_builder *b, int *next, ts_moment_entry *entries) {
+  const ts_tables *m = b->m;
   for (int row = 0; row < m->nout + m->ntendon; row++) {
-    if (row >= m->nout && !tendon_pushes(m, row - m->nout)) continue;
+    if (row >= m->nout && !b->any_coefficient && !tendon_pushes(m, row - m->nout)) continue;
     const int *adr = m->moment_adr + m->moment_row[row];
     for (int e = adr[0]; e < adr[1]; e++) {
       int place = next[2 * m->moment_dof[e] + (row >= m->nout)]++;
@@ -88,15 +89,15 @@ static void list_transpose(const ts_tables *m, int *next, ts_moment_entry *entri
   }
 }
 
-static void build_transpose(ts_builder *b) {
+void ts_build_transpose(ts_builder *b) {
   int lists = 2 * b->m->nv, *adr = TS_NEW_TABLE(b, dof_moment_adr, lists + 1);
   int *next = ts_scratch(b, (size_t)lists, sizeof *next);
-  list_transpose(b->m, next, NULL);
+  list_transpose(b, next, NULL);
   for (int list = 0; list < lists; list++) {
     adr[list + 1] = adr[list] + next[list];
     next[list] = adr[list];
   }
-  list_transpose(b->m, next, TS_NEW_TABLE(b, dof_moment, adr[lists]));
+  list_transpose(b, next, TS_NEW_TABLE(b, dof_moment, adr[lists]));
 }
 
 // An actuator with a gear of 1 on a tendon, such as a muscle, needs no copy of the tendon's row.
@@ -120,5 +121,5 @@ void ts_build_moments(ts_builder *b) {
   m->nmoment = adr[rows];
   int *dofs = TS_NEW_TABLE(b, moment_dof, m->nmoment);
   for (int row = 0; row < rows; row++) list_row(b, row, touched, dofs + adr[row]);
-  build_transpose(b);
+  ts_build_transpose(b);
 }

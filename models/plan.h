@@ -82,6 +82,7 @@ typedef struct {
   int pool;                // where the pool begins
   int usual_pool_words;    // what the pool should hold for most steps to stay out of the slab
   int slab_words;          // what it must hold at the capacities
+  int rankable;            // contacts of an overflow that a slab ranks by depth
 } ts_plan;
 
 #endif

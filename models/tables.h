@@ -242,6 +242,15 @@
   X(ts_damping_term, damped_term) \
   X(int,      spinner_body)
 
+// The tables of which each world of a batch can have its own copy. Stages read them with TS_OWN.
+#define TS_OWN_TABLES(X) \
+  X(body_ipos) X(body_iquat) X(body_mass) X(body_inertia) X(body_invweight0) X(jnt_stiffness) \
+  X(dof_frictionloss) X(dof_armature) X(dof_damping) X(dof_invweight0) X(geom_size) \
+  X(geom_friction) X(geom_reach) X(pair_friction) X(tendon_stiffness) X(tendon_damping) \
+  X(tendon_length0) X(tendon_invweight0) X(actuator_gain) X(actuator_bias) X(actuator_period) \
+  X(force_clamp) X(muscle) X(controller) X(fluid_shape) X(camera) X(ray_target) X(gravity) \
+  X(inertia_scale) X(verdict)
+
 // clang-format on
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names being declared
@@ -249,6 +258,12 @@
 #define TS_DECLARE_COPIED(type, name, count) const type *name;
 #define TS_DECLARE_BUILT(type, name) const type *name;
 // NOLINTEND(bugprone-macro-parentheses)
+
+#define TS_DECLARE_OWN(name) TS_OWN_##name,
+enum { TS_OWN_TABLES(TS_DECLARE_OWN) TS_NOWN };
+
+// Entry i of a world's copy of a table.
+#define TS_ENTRY(m, name, world, i) ((m)->name[(m)->stride[TS_OWN_##name] * (world) + (i)])
 
 // MuJoCo's disable flags are applied at load, to the tables or to these.
 typedef struct {
@@ -288,6 +303,13 @@ typedef struct {
   ts_plan plan;
   TS_COPIED_TABLES(TS_DECLARE_COPIED)
   TS_BUILT_TABLES(TS_DECLARE_BUILT)
+
+  // These are zero but in a batch that varies a field; see variables.h.
+  int stride[TS_NOWN];         // entries from one world's copy to the next; 0 if worlds share one
+  const ts_vec3 *gravity;      // in the place of opt.gravity
+  const float *inertia_scale;  // of the solver's tolerances: the mean inertia over the model's
+  const int *verdict;          // of the last recompute
+  const struct ts_recipe *recipe;
 } ts_tables;
 
 #endif

@@ -91,11 +91,11 @@ TS_FN ts_effort ts_solve_newton(const ts_problem *p) {
   for (int stalls = 0;;) {
     int changes = ts_advance(p, alpha);
     bool started = effort.iterations > 0;
+    float tolerance = ts_tolerance(p);
     // By convexity, the last step lowered the cost by at most alpha * descent.
-    if (effort.iterations >= p->iterations ||
-        (started && !ts_agreed(alpha * descent > p->tolerance)))
+    if (effort.iterations >= p->iterations || (started && !ts_agreed(alpha * descent > tolerance)))
       break;
-    if (!ts_agreed(ts_team_dot(p->gradient, p->gradient, nv) > p->tolerance * p->tolerance)) break;
+    if (!ts_agreed(ts_team_dot(p->gradient, p->gradient, nv) > tolerance * tolerance)) break;
 
     ts_newton_direction(p, coupled && !started ? TS_MAX_UPDATES + 1 : changes, &effort);
     float before = descent;
@@ -104,8 +104,8 @@ TS_FN ts_effort ts_solve_newton(const ts_problem *p) {
     // With no row changing, or this close, a step should end the search; if not, rounding is left.
     stalls += descent > 0.5f * before && (changes == 0 || descent < 1e-10f * first_descent);
     if (ts_agreed(!(descent > 0.0f) || stalls == TS_MAX_STALLS)) break;
-    if (started &&
-        ts_agreed(0.5f * descent < p->tolerance)) {  // too small to search along, but free to take
+    if (started && ts_agreed(0.5f * descent <
+                             ts_tolerance(p))) {  // too small to search along, but free to take
       TS_FOR (i, nv) p->qacc[i] += p->search[i];
       break;
     }

@@ -40,7 +40,9 @@ typedef struct {
   ts_vec4 *J;           // a quad's columns, tile by tile and in rising dof
   const int *unit_adr;  // dof i has rows 4 nquad + [unit_adr[i], unit_adr[i + 1])
 
-  float tolerance;  // on the cost and the gradient's norm, in their own units
+  float tolerance;                // on the cost and the gradient's norm, in their own units
+  const float *tolerance_scales;  // NULL, or factors on it, of which this problem has entry `index`
+  int index;
   int iterations, ls_iterations;
   bool warmstart;
 
@@ -58,6 +60,11 @@ typedef struct {
 } ts_problem;
 
 #define TS_MAX_UPDATES 12
+
+// Read anew at each use, so that it holds no register through the Newton loop.
+TS_FN float ts_tolerance(const ts_problem *p) {
+  return p->tolerance_scales ? p->tolerance * p->tolerance_scales[p->index] : p->tolerance;
+}
 
 TS_FN int ts_row_words(int nrow) { return 7 * ts_pad4(nrow); }
 TS_FN int ts_vector_words(int nv) { return ts_pad4(6 * nv + 1 + TS_MAX_UPDATES); }

@@ -1,6 +1,6 @@
 check_dep = dependency('check')
 test_args = ['-DTS_SOURCE_DIR="@0@"'.format(meson.project_source_root())]
-harness = static_library('harness', 'harness.c', 'oracle.c', 'engine/variant.c',
+harness = static_library('harness', 'harness.c', 'oracle.c', 'engine/edits.c', 'engine/variant.c',
   c_args: test_args,
   dependencies: [internals_dep, check_dep],
 )
@@ -22,6 +22,7 @@ suites = [
   'engine/shape_pairs',
   'engine/stages',
   'engine/tendons',
+  'engine/vary',
   'engine/actuators',
   'engine/batch',
   'engine/cuda',

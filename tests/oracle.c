@@ -70,20 +70,21 @@ static void draw_inputs(const mjModel *mj, mjData *d, uint64_t *seed, bool push)
 }
 
 // Each of MuJoCo's contacts is matched with our nearest one of the same geoms.
-static double contact_force_error(const mjModel *mj, const mjData *d, const ts_batch *batch) {
-  const int32_t *geoms = field(batch, "contact_geom", 0);
-  double worst = integer(batch, "ncon", 0) == d->ncon ? 0 : HUGE_VAL;
+static double contact_force_error(const mjModel *mj, const mjData *d, const ts_batch *batch,
+                                  int world) {
+  const int32_t *geoms = field(batch, "contact_geom", world);
+  double worst = integer(batch, "ncon", world) == d->ncon ? 0 : HUGE_VAL;
   for (int c = 0; c < d->ncon; c++) {
     double force[6], nearest = HUGE_VAL, error = HUGE_VAL;
     mj_contactForce(mj, d, c, force);
-    for (ptrdiff_t k = 0; k < integer(batch, "ncon", 0); k++) {
+    for (ptrdiff_t k = 0; k < integer(batch, "ncon", world); k++) {
       if (geoms[2 * k] != d->contact[c].geom[0] || geoms[2 * k + 1] != d->contact[c].geom[1])
         continue;
       double away =
-          relative_error(floats(batch, "contact_pos", 0) + 3 * k, d->contact[c].pos, 3, 1);
+          relative_error(floats(batch, "contact_pos", world) + 3 * k, d->contact[c].pos, 3, 1);
       if (away >= nearest) continue;
       nearest = away;
-      error = relative_error(floats(batch, "contact_force", 0) + 6 * k, force, 6,
+      error = relative_error(floats(batch, "contact_force", world) + 6 * k, force, 6,
                              1 + mju_norm(d->qfrc_constraint, (int)mj->nv));
     }
     worst = fmax(worst, error);
@@ -102,11 +103,11 @@ static void expect_small(const char *name, double errors[STATES], double toleran
                 errors[STATES / 2], tolerance);
 }
 
-double expect_steps_like_mujoco(const ts_model *model, uint64_t seed) {
-  mjModel *mj = mj_copyModel(NULL, ts_model_mujoco(model));
+double expect_world_like_mujoco(ts_batch *batch, int world, const mjModel *reference,
+                                uint64_t seed) {
+  mjModel *mj = mj_copyModel(NULL, reference);
   mj->opt.solver = mjSOL_NEWTON;
   mjData *d = mj_makeData(mj);
-  ts_batch *batch = cpu_batch(model, 1);
   if (mj->nkey) mj_resetDataKeyframe(mj, d, 0);
   for (int i = 0; i < mj->nv; i++) d->qvel[i] += uniform(&seed, -1, 1);
 #define DECLARE(name, tolerance, floor) double name[STATES];
@@ -118,26 +119,32 @@ double expect_steps_like_mujoco(const ts_model *model, uint64_t seed) {
   for (int state = 0; state < STATES; state++) {
     draw_inputs(mj, d, &seed, state % 2);
     for (int step = 0; step < STEPS_BETWEEN; step++) mj_step(mj, d);
-    share_state(mj, d, batch, 0);
+    share_state(mj, d, batch, world);
     mj_step(mj, d);
     ck_ok(ts_batch_step(batch, 1, NULL, &error));
 #define MEASURE(name, tolerance, floor) \
   errors.name[state] =                  \
-      relative_error(floats(batch, #name, 0), d->name, length(batch, #name), floor);
+      relative_error(floats(batch, #name, world), d->name, length(batch, #name), floor);
     COMPARED(MEASURE)
-    errors.contact_force[state] = contact_force_error(mj, d, batch);
-    errors.nefc[state] = abs(integer(batch, "nefc", 0) - d->nefc);
+    errors.contact_force[state] = contact_force_error(mj, d, batch, world);
+    errors.nefc[state] = abs(integer(batch, "nefc", world) - d->nefc);
     rows += (double)d->nefc / STATES;
   }
-  ck_assert_int_eq(integer(batch, "status", 0), 0);
+  ck_assert_int_eq(integer(batch, "status", world), 0);
   bool solved = false;
 #define EXPECT(name, tolerance, floor) \
   expect_small(#name, errors.name, tolerance, solved |= rows > 0 && (tolerance) >= SOLVED);
   COMPARED(EXPECT)
   expect_small("nefc", errors.nefc, 0, true);
   expect_small("contact_force", errors.contact_force, 3 * SOLVED, true);
-  ts_batch_free(batch);
   mj_deleteData(d);
   mj_deleteModel(mj);
+  return rows;
+}
+
+double expect_steps_like_mujoco(const ts_model *model, uint64_t seed) {
+  ts_batch *batch = cpu_batch(model, 1);
+  double rows = expect_world_like_mujoco(batch, 0, ts_model_mujoco(model), seed);
+  ts_batch_free(batch);
   return rows;
 }

@@ -14,4 +14,8 @@ double relative_error(const float *ours, const mjtNum *theirs, int n, double flo
 // and every derived field and the new state must agree. Returns the mean number of rows.
 double expect_steps_like_mujoco(const ts_model *model, uint64_t seed);
 
+// The same for one world of a CPU batch, which must behave as `reference` does.
+double expect_world_like_mujoco(ts_batch *batch, int world, const mjModel *reference,
+                                uint64_t seed);
+
 #endif

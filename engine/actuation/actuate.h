@@ -13,7 +13,6 @@
 // gain * input + bias, where the input is the activation if there is one.
 TS_FN ts_drive ts_scalar_drive(const ts_world *w, int u, ts_actuator a, float ctrl, float length,
                                float velocity) {
-  const ts_tables *m = w->m;
   float input = ctrl;
   if (a.actnum) {
     float act = TS_FIELD(w, act)[a.actadr];
@@ -23,14 +22,15 @@ TS_FN ts_drive ts_scalar_drive(const ts_world *w, int u, ts_actuator a, float ct
     input = ts_drive_activation(w, a.actadr, rate, a.actearly);
   }
   float as_given = a.actnum ? input : TS_FIELD(w, ctrl)[a.ctrladr];  // see ts_plain_force
-  ts_vec3 gain_terms = m->actuator_gain[u], bias_terms = m->actuator_bias[u];
-  const ts_muscle *muscle = m->muscle;
+  ts_vec3 gain_terms = TS_OWN(w, actuator_gain, u), bias_terms = TS_OWN(w, actuator_bias, u);
   ts_vec2 gain = {ts_affine(gain_terms, length, velocity), gain_terms.z};
-  if (a.gaintype == TS_GAIN_MUSCLE) gain = ts_muscle_gain(muscle[2 * u], length, velocity);
-  float bias = a.muscle_bias ? ts_muscle_bias(muscle[2 * u + 1], length)
+  if (a.gaintype == TS_GAIN_MUSCLE)
+    gain = ts_muscle_gain(TS_OWN(w, muscle, 2 * u), length, velocity);
+  float bias = a.muscle_bias ? ts_muscle_bias(TS_OWN(w, muscle, 2 * u + 1), length)
                              : ts_affine(bias_terms, length, velocity);
-  ts_drive drive = {fmaf(gain.x, ts_nearest_turn(input, length, m->actuator_period[u]), bias), 0.0f,
-                    fmaf(gain.y, as_given, bias_terms.z)};
+  ts_drive drive = {
+      fmaf(gain.x, ts_nearest_turn(input, length, TS_OWN(w, actuator_period, u)), bias), 0.0f,
+      fmaf(gain.y, as_given, bias_terms.z)};
   return drive;
 }
 
@@ -45,7 +45,7 @@ TS_FN void ts_drive_actuator(const ts_world *w, int u) {
   for (int i = 0; i < (rare ? a.outnum : 1); i++) {
     int row = a.outadr + i;
     float length = TS_FIELD(w, actuator_length)[row], velocity = ts_moment_velocity(w, row);
-    ts_vec3 bias = m->actuator_bias[u];
+    ts_vec3 bias = TS_OWN(w, actuator_bias, u);
     ts_drive drive = {0.0f, 0.0f, bias.z};
     if (turns) {
       drive.force = ts_affine(bias, -ts_pick(error, i), velocity);
@@ -80,7 +80,7 @@ TS_FN float ts_tendon_share(const ts_world *w, ts_shared_limit limit) {
 TS_FN void ts_limit_output(const ts_world *w, int row) {
   const ts_tables *m = w->m;
   int u = ts_output_actuator(m, row);
-  ts_vec2 limits = m->force_clamp[u];
+  ts_vec2 limits = TS_OWN(w, force_clamp, u);
   float force = TS_LOCAL(w, drive_force)[row] * ts_tendon_share(w, m->shared_limit[u]);
   bool unclamped;
   if (ts_has(m, TS_FEATURE_RARE) && m->actuator[u].gaintype == TS_GAIN_SO3) {

@@ -20,11 +20,12 @@ TS_FN float ts_affine(ts_vec3 terms, float length, float velocity) {
 
 TS_FN void ts_plain_force(const ts_world *w, int u, float length) {
   const ts_tables *m = w->m;
-  ts_vec2 allowed = m->ctrl_clamp[u], limits = m->force_clamp[u];
+  ts_vec2 allowed = m->ctrl_clamp[u], limits = TS_OWN(w, force_clamp, u);
   float as_given = TS_FIELD(w, ctrl)[u], ctrl = ts_clamp(as_given, allowed.x, allowed.y);
   float velocity = ts_moment_velocity(w, u);
-  if (ts_has(m, TS_FEATURE_MECHANISMS)) ctrl = ts_nearest_turn(ctrl, length, m->actuator_period[u]);
-  ts_vec3 gain = m->actuator_gain[u], bias = m->actuator_bias[u];
+  if (ts_has(m, TS_FEATURE_MECHANISMS))
+    ctrl = ts_nearest_turn(ctrl, length, TS_OWN(w, actuator_period, u));
+  ts_vec3 gain = TS_OWN(w, actuator_gain, u), bias = TS_OWN(w, actuator_bias, u);
   float force = fmaf(ts_affine(gain, length, velocity), ctrl, ts_affine(bias, length, velocity));
   bool unclamped = limits.x < force && force < limits.y;
   force = ts_clamp(force, limits.x, limits.y);

@@ -16,7 +16,11 @@ typedef struct {
   int pass;
 } ts_sink;
 
-TS_FN int ts_rankable(const ts_tables *m) { return m->plan.slab_words / 2; }
+TS_FN float ts_friction_of(const ts_world *w, ts_pair pair, int direction) {
+  return ts_pair_friction(w->m, ts_owner(w), pair, direction);
+}
+
+TS_FN int ts_rankable(const ts_tables *m) { return m->plan.rankable; }
 
 TS_FN ts_vec3 ts_across(ts_vec3 v, ts_vec3 unit) {
   return ts_add_scaled(v, unit, -ts_dot(v, unit));

@@ -9,8 +9,8 @@
 #include "engine/collision/sink.h"
 #include "engine/constraint/quads.h"
 
-TS_FN float ts_cone_slope(const ts_tables *m, ts_pair pair) {
-  return ts_pair_friction(m, pair, 0) / sqrtf(m->opt.impratio);
+TS_FN float ts_cone_slope(const ts_world *w, ts_pair pair) {
+  return ts_friction_of(w, pair, 0) / sqrtf(w->m->opt.impratio);
 }
 
 // Between bodies that can only turn about their centres of mass, MuJoCo's rows are rigid, with a D
@@ -22,7 +22,7 @@ TS_FN float ts_pivoted_weight(const ts_world *w, int c, ts_pair pair) {
     int body = w->m->geom_bodyid[side ? pair.geom2 : pair.geom1];
     ts_vec3 arm = ts_sub(((const ts_vec3 *)TS_FIELD(w, contact_pos))[c],
                          ((const ts_vec3 *)TS_FIELD(w, xipos))[body]);
-    sum = fmaf(w->m->body_invweight0[body].y, ts_dot(arm, arm), sum);
+    sum = fmaf(TS_OWN(w, body_invweight0, body).y, ts_dot(arm, arm), sum);
   }
   return 1e-3f * sum;
 }
@@ -36,11 +36,11 @@ TS_FN void ts_soften_contact(const ts_world *w, const ts_problem *p, int c, ts_p
   ts_pair_softness(m, pair, &ref, &imp);
   float violation = TS_FIELD(w, contact_dist)[c] - ts_pair_margin(m, pair);
   ts_softness soft = ts_softness_of(ref, imp, violation, m->opt.least_timeconst);
-  float inverse_weight = m->body_invweight0[m->geom_bodyid[pair.geom1]].x +
-                         m->body_invweight0[m->geom_bodyid[pair.geom2]].x;
+  float inverse_weight = TS_OWN(w, body_invweight0, m->geom_bodyid[pair.geom1]).x +
+                         TS_OWN(w, body_invweight0, m->geom_bodyid[pair.geom2]).x;
   if (inverse_weight < 1e-12f) inverse_weight = ts_pivoted_weight(w, c, pair);
   if (rows > 1 && !p->cones) {
-    float friction = ts_pair_friction(m, pair, 0), square = friction * friction;
+    float friction = ts_friction_of(w, pair, 0), square = friction * friction;
     inverse_weight *= 2.0f * square * (1.0f + square) / m->opt.impratio;
   }
   ts_row normal = ts_soft_row(soft, inverse_weight, violation, 0.0f, 0.0f, INFINITY),
@@ -48,7 +48,7 @@ TS_FN void ts_soften_contact(const ts_world *w, const ts_problem *p, int c, ts_p
   ts_row unused = ts_unused_row();
   float other_damping = soft.damping;
   if (rows > 1 && p->cones) {
-    normal.low = ts_cone_slope(m, pair);
+    normal.low = ts_cone_slope(w, pair);
     normal.high = rows > 4 ? TS_CONE_OF_TWO_QUADS : TS_CONE_OF_ONE_QUAD;
     unused.high = TS_CONE_TANGENT;
     other = unused;
@@ -90,8 +90,8 @@ TS_FN ts_spatial ts_contact_row_wrench(const ts_world *w, int c, ts_pair pair, i
   if (i >= rows) return ts_spatial_zero();
   if (rows == 1 || (cone && i == 0)) return ts_spatial_of(ts_zero3(), frame[0]);
   int direction = cone ? i - 1 : i >> 1;
-  float friction = ts_pair_friction(w->m, pair, direction);
-  float scale = cone ? friction / ts_cone_slope(w->m, pair) : i & 1 ? -friction : friction;
+  float friction = ts_friction_of(w, pair, direction);
+  float scale = cone ? friction / ts_cone_slope(w, pair) : i & 1 ? -friction : friction;
   ts_vec3 base = cone ? ts_zero3() : frame[0];
   ts_vec3 along = ts_scale(frame[direction < 2 ? direction + 1 : direction - 2], scale);
   return direction < 2 ? ts_spatial_of(ts_zero3(), ts_add(base, along))
@@ -128,7 +128,7 @@ TS_FN void ts_export_contact_forces(const ts_world *w, const ts_problem *p, int 
     } else if (p->cones ? axis < link.rows : 2 * axis <= link.rows) {
       value = p->cones ? force[axis] / p->row[4 * (ptrdiff_t)link.quad].low
                        : force[2 * axis - 2] - force[2 * axis - 1];
-      value *= ts_pair_friction(w->m, ts_contact_pair(w, c), axis - 1);
+      value *= ts_friction_of(w, ts_contact_pair(w, c), axis - 1);
     }
     TS_FIELD(w, contact_force)[item] = value;
   }

@@ -7,7 +7,7 @@
 
 TS_FN float ts_coupled_coordinate(const ts_world *w, bool tendon, int id) {
   const ts_tables *m = w->m;
-  if (tendon) return TS_FIELD(w, ten_length)[id] - m->tendon_length0[id];
+  if (tendon) return TS_FIELD(w, ten_length)[id] - TS_OWN(w, tendon_length0, id);
   return TS_LOCAL(w, qpos)[m->jnt_qposadr[id]] - m->qpos0[m->jnt_qposadr[id]];
 }
 
@@ -27,7 +27,8 @@ TS_FN void ts_fill_coupling(const ts_world *w, const ts_problem *p, int eq, int 
     float scale = side ? -slope : 1.0f;
     velocity += tendon ? ts_add_tendon_row(w, p, 4 * q, id, scale)
                        : ts_add_entry(w, p, 4 * q, m->jnt_dofadr[id], scale);
-    inverse_weight += tendon ? m->tendon_invweight0[id] : m->dof_invweight0[m->jnt_dofadr[id]];
+    inverse_weight +=
+        tendon ? TS_OWN(w, tendon_invweight0, id) : TS_OWN(w, dof_invweight0, m->jnt_dofadr[id]);
   }
   if (ts_has(m, TS_FEATURE_RARE) && m->opt.diagexact) inverse_weight = 1.0f;
   ts_softness soft =

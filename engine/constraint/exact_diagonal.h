@@ -22,7 +22,7 @@ TS_FN void ts_use_exact_diagonal(const ts_world *w, const ts_problem *p, int nco
     ts_contact_link link = TS_FIELD(w, contact_link)[c];
     if (link.rows <= 1) continue;
     float *edges = mobility + 4 * (ptrdiff_t)link.quad;
-    float friction = ts_pair_friction(m, ts_contact_pair(w, c), 0);
+    float friction = ts_friction_of(w, ts_contact_pair(w, c), 0);
     float shared = edges[0] / fmaf(friction, friction, 1.0f);
     TS_ROLLED
     for (int i = 0; i < link.rows; i++) edges[i] = shared;

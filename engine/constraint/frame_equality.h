@@ -79,7 +79,7 @@ TS_FN void ts_set_three_rows(ts_row *row, ts_softness soft, float inverse_weight
 // thousandth of the weight that turning gives the anchors, which is as good as rigid.
 TS_FN float ts_anchors_weight(const ts_world *w, ts_anchor a, ts_anchor b) {
   const ts_vec3 *centre = (const ts_vec3 *)TS_FIELD(w, xipos);
-  ts_vec2 of_a = w->m->body_invweight0[a.body], of_b = w->m->body_invweight0[b.body];
+  ts_vec2 of_a = TS_OWN(w, body_invweight0, a.body), of_b = TS_OWN(w, body_invweight0, b.body);
   ts_vec3 arm_a = ts_sub(a.pose.pos, centre[a.body]), arm_b = ts_sub(b.pose.pos, centre[b.body]);
   float turning = fmaf(of_a.y, ts_dot(arm_a, arm_a), of_b.y * ts_dot(arm_b, arm_b));
   return of_a.x + of_b.x > 1e-9f * turning ? of_a.x + of_b.x : 1e-3f * turning;
@@ -108,7 +108,8 @@ TS_FN void ts_fill_frame_equality(const ts_world *w, const ts_problem *p, int eq
   if (!weld) return;
   ts_vec3 spin = velocity.angular;
   ts_vec3 spin_rate = ts_add_cross(bias.angular, spin, of_b.velocity.angular);  // seen from frame 2
-  ts_set_three_rows(row + 3, soft, m->body_invweight0[a.body].y + m->body_invweight0[b.body].y,
+  ts_set_three_rows(row + 3, soft,
+                    TS_OWN(w, body_invweight0, a.body).y + TS_OWN(w, body_invweight0, b.body).y,
                     twist, ts_weld_rate(b.pose.quat, error, spin),
                     ts_add_scaled(ts_weld_rate(b.pose.quat, error, spin_rate), twist,
                                   -0.25f * ts_dot(spin, spin)));

@@ -71,12 +71,13 @@ TS_FN void ts_remove_slip(const ts_world *w, const ts_problem *p, int ncon) {
   const ts_tables *m = w->m;
   if (!ts_has(m, TS_FEATURE_RARE) || m->opt.noslip_iterations <= 0) return;
   ts_friction *list = (ts_friction *)TS_FIELD(w, frictions);
-  ts_noslip pass = {list,
-                    ts_list_frictions(w, p, ncon, list),
-                    m->opt.noslip_iterations,
-                    m->opt.noslip_tolerance,
-                    ts_inverse_inertia(w),
-                    TS_LOCAL(w, noslip)};
+  ts_noslip pass = {
+      list,
+      ts_list_frictions(w, p, ncon, list),
+      m->opt.noslip_iterations,
+      m->opt.noslip_tolerance * (m->inertia_scale ? TS_OWN(w, inertia_scale, 0) : 1.0f),
+      ts_inverse_inertia(w),
+      TS_LOCAL(w, noslip)};
   if (pass.count > 0) ts_solve_noslip(p, &pass);
 }
 

@@ -56,6 +56,8 @@ TS_FN ts_problem ts_problem_for(const ts_world *w, ts_census census) {
   p.cones = ts_has(m, TS_FEATURE_CONES);
   p.unit_adr = TS_LOCAL(w, unit_adr);
   p.tolerance = m->opt.tolerance;
+  p.tolerance_scales = m->inertia_scale;
+  p.index = ts_owner(w);
   p.iterations = m->opt.iterations;
   p.ls_iterations = m->opt.ls_iterations;
   p.warmstart = m->opt.warmstart;

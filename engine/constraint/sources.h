@@ -24,7 +24,7 @@ TS_FN void ts_fill_ball_limit(const ts_world *w, const ts_problem *p, int joint,
   ts_softness soft =
       ts_softness_of(m->jnt_solref[joint], m->jnt_solimp[joint], violation, m->opt.least_timeconst);
   p->row[4 * (ptrdiff_t)q] =
-      ts_soft_row(soft, m->dof_invweight0[dof], violation, velocity, 0.0f, INFINITY);
+      ts_soft_row(soft, TS_OWN(w, dof_invweight0, dof), violation, velocity, 0.0f, INFINITY);
 }
 
 // The rows that a source has in this step.

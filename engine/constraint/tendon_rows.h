@@ -43,7 +43,7 @@ TS_FN void ts_fill_tendon_rows(const ts_world *w, const ts_problem *p, int tendo
     float violation = friction ? 0.0f : upper ? slack.y : slack.x;
     float velocity = ts_add_tendon_row(w, p, r, tendon, upper ? -1.0f : 1.0f);
     p->row[r++] = ts_soft_row(ts_softness_of(ref, imp, violation, m->opt.least_timeconst),
-                              m->tendon_invweight0[tendon], violation, velocity,
+                              TS_OWN(w, tendon_invweight0, tendon), violation, velocity,
                               friction ? -loss : 0.0f, friction ? loss : INFINITY);
   }
 }

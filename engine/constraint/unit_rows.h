@@ -11,7 +11,7 @@ enum { TS_UNIT_FRICTION = 1, TS_UNIT_LOWER = 2, TS_UNIT_UPPER = 4 };
 // Which of a dof's rows are active. `past` receives each limit's distance less the margin.
 TS_FN uint32_t ts_active_unit_rows(const ts_world *w, int dof, ts_vec2 *past) {
   const ts_tables *m = w->m;
-  uint32_t active = m->dof_frictionloss[dof] > 0.0f ? TS_UNIT_FRICTION : 0;
+  uint32_t active = TS_OWN(w, dof_frictionloss, dof) > 0.0f ? TS_UNIT_FRICTION : 0;
   int adr = m->dof_limit_qposadr[dof], joint = m->dof_jntid[dof];
   past->x = past->y = 0.0f;
   if (adr < 0) return active;
@@ -42,11 +42,13 @@ TS_FN void ts_write_unit_rows(const ts_world *w, const ts_problem *p) {
     int joint = m->dof_jntid[dof];
     TS_EACH_BIT (bit, ts_active_unit_rows(w, dof, &past)) {
       bool friction = bit == 0, lower = bit == 1;
-      float loss = m->dof_frictionloss[dof], violation = friction ? 0.0f : lower ? past.x : -past.y;
+      float loss = TS_OWN(w, dof_frictionloss, dof), violation = friction ? 0.0f
+                                                                 : lower  ? past.x
+                                                                          : -past.y;
       ts_softness soft = ts_softness_of(*(friction ? m->dof_solref + dof : m->jnt_solref + joint),
                                         *(friction ? m->dof_solimp + dof : m->jnt_solimp + joint),
                                         violation, m->opt.least_timeconst);
-      *row++ = ts_soft_row(soft, m->dof_invweight0[dof], violation, TS_LOCAL(w, qvel)[dof],
+      *row++ = ts_soft_row(soft, TS_OWN(w, dof_invweight0, dof), violation, TS_LOCAL(w, qvel)[dof],
                            friction ? -loss
                            : lower  ? 0.0f
                                     : -INFINITY,

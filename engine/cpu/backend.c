@@ -49,7 +49,7 @@ static void run_world(void *context, int thread, int index) {
   task t = *(const task *)context;
   if (t.job->mask && !t.job->mask[index]) return;
   const cpu_backend *cpu = t.batch->backend;
-  t.world = (ts_world){.m = &t.batch->model->tables,
+  t.world = (ts_world){.m = &t.batch->tables,
                        .data = &t.batch->data,
                        .index = index,
                        .fast = cpu->teams[thread].fast,

@@ -148,7 +148,7 @@ ts_status cuda_open(ts_batch *batch, size_t field_bytes, ts_error *error) {
   space.slabs = (float *)(batch->memory + slabs);
   space.slab_locks =
       space.nslab < batch->options.worlds ? (int *)(batch->memory + field_bytes) : NULL;
-  return upload_tables(batch->model, batch->memory + tables, &cuda->launch.m, error);
+  return upload_tables(batch->model, batch->memory + tables, &batch->tables, error);
 }
 
 void cuda_close(ts_batch *batch) {
@@ -178,6 +178,7 @@ ts_status launch_step(Backend *cuda, dim3 grid, cudaStream_t stream, ts_error *e
 ts_status cuda_run(ts_batch *batch, const ts_job *job, void *stream, ts_error *error) {
   OnDevice current(batch->options.device);
   Backend *cuda = (Backend *)batch->backend;
+  cuda->launch.m = batch->tables;
   cuda->launch.data = batch->data;
   cuda->launch.job = *job;
   void *arguments[] = {&cuda->launch};

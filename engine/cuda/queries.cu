@@ -7,7 +7,7 @@ namespace {
 
 constexpr int kDefaultShared = 48 << 10, kMostShared = 96 << 10;  // bytes, on every supported GPU
 
-enum Group { kRefresh, kSandbox, kFields };
+enum Group { kRefresh, kSandbox, kRecompute, kFields };
 
 // Fast memory is a slab or shared memory by a choice at run time, so that the code exists once.
 template <Group group>
@@ -24,6 +24,7 @@ __global__ void __maxnreg__(128)
   ts_slab_take(&w);
   if constexpr (group == kRefresh) ts_refresh_world(&w);
   if constexpr (group == kSandbox) ts_answer_in_sandbox(&w, &query);
+  if constexpr (group == kRecompute) ts_recompute_world(&w);
   if constexpr (group == kFields) ts_answer_from_fields(&w, &query);
   ts_barrier();
   ts_slab_give(&w);
@@ -44,6 +45,7 @@ cudaError_t ts_launch_query(const ts_launch &launch, const ts_batch_options &opt
                             cudaStream_t stream) {
   const ts_query *query = launch.job.query;
   auto kernel = query->kind == TS_QUERY_REFRESH         ? ts_query_kernel<kRefresh>
+                : query->kind == TS_QUERY_RECOMPUTE     ? ts_query_kernel<kRecompute>
                 : query->kind < TS_QUERY_CONTACT_FORCES ? ts_query_kernel<kSandbox>
                                                         : ts_query_kernel<kFields>;
   int words = ts_query_words(&launch.m, query->kind, 1);

@@ -127,9 +127,10 @@ TS_FN ts_spatial ts_fluid_slope(const ts_world *w, int body, ts_spatial change) 
   ts_spatial sum = ts_spatial_zero();
   TS_ROLLED
   for (int s = m->body_fluidadr[body]; s < m->body_fluidadr[body + 1]; s++) {
-    ts_pose frame = ts_shape_frame(w, body, m->fluid_shape + s);
+    ts_pose frame = ts_shape_frame(w, body, &TS_OWN(w, fluid_shape, s));
     ts_spatial motion = ts_motion_in(frame, ts_motion_through_fluid(w, body));
-    ts_spatial slope = ts_shape_slope(m->fluid_shape + s, motion, ts_motion_in(frame, change));
+    ts_spatial slope =
+        ts_shape_slope(&TS_OWN(w, fluid_shape, s), motion, ts_motion_in(frame, change));
     sum = ts_spatial_add(sum, ts_wrench_from(frame, slope));
   }
   return sum;
@@ -138,7 +139,7 @@ TS_FN ts_spatial ts_fluid_slope(const ts_world *w, int body, ts_spatial change) 
 TS_FN void ts_fluid_wrenches(const ts_world *w) {
   const ts_tables *m = w->m;
   TS_FOR (s, m->nfluid) {
-    const ts_fluid_shape *shape = m->fluid_shape + s;
+    const ts_fluid_shape *shape = &TS_OWN(w, fluid_shape, s);
     ts_pose frame = ts_shape_frame(w, shape->body, shape);
     ts_spatial motion = ts_motion_in(frame, ts_motion_through_fluid(w, shape->body));
     TS_LOCAL(w, fluid_wrench)[s] = ts_wrench_from(frame, ts_shape_wrench(shape, motion));

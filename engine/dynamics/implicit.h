@@ -11,8 +11,8 @@ TS_FN void ts_add_damping_to_inertia(const ts_world *w) {
   float *M = TS_LOCAL(w, M), h = m->opt.timestep;
   const float *moment = TS_LOCAL(w, moment);
   TS_FOR (dof, m->opt.dampers ? m->nv : 0) {
-    float slope =
-        ts_damper_slope(m->dof_damping[dof], m->dof_dampingpoly[dof], TS_LOCAL(w, qvel)[dof]);
+    float slope = ts_damper_slope(TS_OWN(w, dof_damping, dof), m->dof_dampingpoly[dof],
+                                  TS_LOCAL(w, qvel)[dof]);
     M[m->M_diagonal[dof]] = fmaf(h, slope, M[m->M_diagonal[dof]]);
   }
   TS_FOR (k, m->ndamped) {
@@ -47,8 +47,8 @@ TS_FN void ts_solve_spinner(const ts_world *w, int body, const float *rhs, float
   ts_mat3 S = {{a[9], a[13], a[18]}, {a[13], a[14], a[19]}, {a[18], a[19], a[20]}};
   const ts_spatial *turns = TS_LOCAL(w, cdof) + dof + 3;
   ts_mat3 axes = {turns[0].angular, turns[1].angular, turns[2].angular};
-  ts_spatial_inertia own = ts_inertia_at(m->body_ipos[body], m->body_iquat[body],
-                                         m->body_inertia[body], m->body_mass[body]);
+  ts_spatial_inertia own = ts_inertia_at(TS_OWN(w, body_ipos, body), TS_OWN(w, body_iquat, body),
+                                         TS_OWN(w, body_inertia, body), TS_OWN(w, body_mass, body));
   ts_vec3 spin = ts_load3(TS_LOCAL(w, qvel) + dof + 3);
   ts_spatial momentum = ts_momentum(own, ts_spatial_of(spin, ts_zero3()));
   ts_mat3 P_inverse = ts_inverse_transpose(P);

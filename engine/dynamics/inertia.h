@@ -68,15 +68,15 @@ TS_FN void ts_velocities(const ts_world *w) {
 
 // A body's acceleration at zero qacc, with gravity as an upward acceleration of the world.
 TS_FN ts_spatial ts_bias_acceleration(const ts_world *w, int body) {
-  ts_spatial lift = ts_spatial_of(ts_zero3(), ts_neg(w->m->opt.gravity));
+  ts_spatial lift = ts_spatial_of(ts_zero3(), ts_neg(ts_gravity(w)));
   return ts_sum_over_chain(w->m, lift, TS_LOCAL(w, joint_acc), body);
 }
 
 TS_FN void ts_body_loads(const ts_world *w) {
   const ts_tables *m = w->m;
   TS_FOR (body, m->nbody) {
-    ts_mat3 r = ts_quat_to_mat(ts_quat_mul(TS_LOCAL(w, xquat)[body], m->body_iquat[body]));
-    ts_vec3 principal = m->body_inertia[body];
+    ts_mat3 r = ts_quat_to_mat(ts_quat_mul(TS_LOCAL(w, xquat)[body], TS_OWN(w, body_iquat, body)));
+    ts_vec3 principal = TS_OWN(w, body_inertia, body);
     ts_vec3 x = ts_times(r.x, principal), y = ts_times(r.y, principal);
     ts_load load;
     load.diagonal = ts_v3(ts_dot(x, r.x), ts_dot(y, r.y), ts_dot(ts_times(r.z, principal), r.z));
@@ -144,7 +144,7 @@ TS_FN void ts_inertia_and_bias(const ts_world *w) {
     uint32_t entry = m->M_entry[e];
     M[e] = ts_spatial_dot(momentum[entry >> 16], cdof[entry & 0xffff]);
   }
-  TS_FOR (dof, m->nv) M[m->M_diagonal[dof]] += m->dof_armature[dof];
+  TS_FOR (dof, m->nv) M[m->M_diagonal[dof]] += TS_OWN(w, dof_armature, dof);
   float *exported = TS_FIELD(w, M);
   TS_FOR (e, m->nC) exported[e] = M[m->M_export[e]];
 }

@@ -101,9 +101,9 @@ TS_FN void ts_world_poses(const ts_world *w) {
   TS_FOR (body, m->nbody) {
     ts_pose pose = ts_body_pose(w, body);
     pose.quat = ts_quat_unit(pose.quat);
-    ts_vec3 centre = ts_add(pose.pos, ts_rotate(pose.quat, m->body_ipos[body]));
+    ts_vec3 centre = ts_add(pose.pos, ts_rotate(pose.quat, TS_OWN(w, body_ipos, body)));
     TS_LOCAL(w, xquat)[body] = pose.quat;
-    TS_LOCAL(w, mass_point)[body] = ts_v4(centre.x, centre.y, centre.z, m->body_mass[body]);
+    TS_LOCAL(w, mass_point)[body] = ts_v4(centre.x, centre.y, centre.z, TS_OWN(w, body_mass, body));
     ((ts_vec3 *)TS_FIELD(w, xpos))[body] = pose.pos;
     ((ts_quat *)TS_FIELD(w, xquat))[body] = pose.quat;
     ((ts_mat3 *)TS_FIELD(w, xmat))[body] = ts_quat_to_mat(pose.quat);
@@ -154,7 +154,7 @@ TS_FN void ts_attachment_poses(const ts_world *w) {
   TS_FOR (g, m->ngeom) {
     ts_pose pose =
         ts_compose(ts_body_pose(w, m->geom_bodyid[g]), ts_pose_of(m->geom_pos[g], m->geom_quat[g]));
-    TS_LOCAL(w, geom_ball)[g] = ts_v4(pose.pos.x, pose.pos.y, pose.pos.z, m->geom_reach[g]);
+    TS_LOCAL(w, geom_ball)[g] = ts_v4(pose.pos.x, pose.pos.y, pose.pos.z, TS_OWN(w, geom_reach, g));
     TS_LOCAL(w, geom_xquat)[g] = pose.quat;
     ((ts_vec3 *)TS_FIELD(w, geom_xpos))[g] = pose.pos;
     ((ts_mat3 *)TS_FIELD(w, geom_xmat))[g] = ts_quat_to_mat(pose.quat);

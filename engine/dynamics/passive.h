@@ -18,7 +18,7 @@ TS_FN float ts_damper_slope(float linear, ts_vec2 higher, float velocity) {
 TS_FN float ts_spring_force(const ts_world *w, int dof) {
   const ts_tables *m = w->m;
   int joint = m->dof_jntid[dof], type = m->jnt_type[joint], adr = m->jnt_qposadr[joint];
-  float linear = m->jnt_stiffness[joint];
+  float linear = TS_OWN(w, jnt_stiffness, joint);
   ts_vec2 higher = m->jnt_stiffnesspoly[joint];
   if (linear == 0.0f && higher.x == 0.0f && higher.y == 0.0f) return 0.0f;
   const float *qpos = TS_LOCAL(w, qpos) + adr, *rest = m->qpos_spring + adr;
@@ -40,7 +40,7 @@ TS_FN float ts_spring_force(const ts_world *w, int dof) {
 TS_FN float ts_damper_force(const ts_world *w, int dof) {
   float velocity = TS_LOCAL(w, qvel)[dof];
   return -velocity *
-         ts_coefficient(w->m->dof_damping[dof], w->m->dof_dampingpoly[dof], fabsf(velocity));
+         ts_coefficient(TS_OWN(w, dof_damping, dof), w->m->dof_dampingpoly[dof], fabsf(velocity));
 }
 
 // A force at a body's centre of mass and a torque, as this dof feels them.
@@ -55,7 +55,7 @@ TS_FN float ts_gravcomp_force(const ts_world *w, int dof) {
   float sum = 0.0f;
   TS_ROLLED
   for (int body = m->dof_bodyid[dof], end = m->body_end[body]; body < end; body++) {
-    ts_vec3 force = ts_scale(m->opt.gravity, -m->body_mass[body] * m->body_gravcomp[body]);
+    ts_vec3 force = ts_scale(ts_gravity(w), -TS_OWN(w, body_mass, body) * m->body_gravcomp[body]);
     sum = ts_add_body_force(w, sum, dof, body, force, ts_zero3());
   }
   return sum;

@@ -25,9 +25,9 @@ TS_FN ts_spatial_inertia ts_implicit_inertia(const ts_world *w, int body) {
   float share = m->body_slope[body] == TS_SLOPE_FULL ? 1.0f : 0.0f;
   ts_pose pose = ts_body_pose(w, body);
   pose.pos = ts_sub(pose.pos, ts_local_tree_com(w, body));
-  pose = ts_compose(pose, ts_pose_of(m->body_ipos[body], m->body_iquat[body]));
-  return ts_inertia_at(pose.pos, pose.quat, ts_scale(m->body_inertia[body], share),
-                       m->body_mass[body] * share);
+  pose = ts_compose(pose, ts_pose_of(TS_OWN(w, body_ipos, body), TS_OWN(w, body_iquat, body)));
+  return ts_inertia_at(pose.pos, pose.quat, ts_scale(TS_OWN(w, body_inertia, body), share),
+                       TS_OWN(w, body_mass, body) * share);
 }
 
 // The six columns of each body's B.

@@ -1,10 +1,11 @@
-// One query on one world. A GPU has a kernel for each of the three groups.
+// One query on one world. A GPU has a kernel for each of the four groups.
 #ifndef TS_ENGINE_QUERY_ANSWER_H
 #define TS_ENGINE_QUERY_ANSWER_H
 
 #include "engine/query/contact_force.h"
 #include "engine/query/matrices.h"
 #include "engine/query/refresh.h"
+#include "engine/vary/recompute.h"
 
 TS_FN void ts_answer_in_sandbox(const ts_world *w, const ts_query *query) {
   ts_data data;
@@ -28,6 +29,8 @@ TS_FN void ts_answer_from_fields(const ts_world *w, const ts_query *query) {
 TS_FN void ts_answer(const ts_world *w, const ts_query *query) {
   if (query->kind == TS_QUERY_REFRESH) {
     ts_refresh_world(w);
+  } else if (query->kind == TS_QUERY_RECOMPUTE) {
+    ts_recompute_world(w);
   } else if (query->kind < TS_QUERY_CONTACT_FORCES) {
     ts_answer_in_sandbox(w, query);
   } else {

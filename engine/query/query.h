@@ -9,6 +9,7 @@ typedef enum {
   TS_QUERY_REFRESH,
   TS_QUERY_JACOBIANS,
   TS_QUERY_MASS_MATRIX,
+  TS_QUERY_RECOMPUTE,
   TS_QUERY_CONTACT_FORCES,  // from here on they need no fast memory
 } ts_query_kind;
 
@@ -33,19 +34,27 @@ typedef struct ts_query {
   X(qfrc_bias, m->nv) X(ten_length, m->ntendon) X(ten_velocity, m->ntendon)
 // clang-format on
 
-// The fast memory of a query's team.
-static inline int ts_query_words(const ts_tables *m, ts_query_kind kind, int warps) {
-  if (kind >= TS_QUERY_CONTACT_FORCES) return 0;
-  if (kind == TS_QUERY_REFRESH) return ts_least_fast_words(&m->plan, warps);
+static inline int ts_sandbox_words(const ts_tables *m) {
   int words = m->plan.fixed_words;
 #define TS_COUNT_SANDBOX(name, floats) words += ((floats) + 3) & ~3;
   TS_SANDBOX_FIELDS(TS_COUNT_SANDBOX)
   return words;
 }
 
+// How many vectors of nv floats a recompute keeps after its sandbox: one for each lane, up to 32
+// KB.
+static inline int ts_spare_vectors(const ts_tables *m) { return m->nv <= 256 ? 32 : 8192 / m->nv; }
+
+// The fast memory of a query's team.
+static inline int ts_query_words(const ts_tables *m, ts_query_kind kind, int warps) {
+  if (kind >= TS_QUERY_CONTACT_FORCES) return 0;
+  if (kind == TS_QUERY_REFRESH) return ts_least_fast_words(&m->plan, warps);
+  return ts_sandbox_words(m) + (kind == TS_QUERY_RECOMPUTE ? ts_spare_vectors(m) * m->nv : 0);
+}
+
 static inline int ts_most_query_words(const ts_tables *m, int warps) {
   int refresh = ts_query_words(m, TS_QUERY_REFRESH, warps);
-  int others = ts_query_words(m, TS_QUERY_MASS_MATRIX, warps);
+  int others = ts_query_words(m, TS_QUERY_RECOMPUTE, warps);
   return refresh > others ? refresh : others;
 }
 

@@ -18,12 +18,13 @@ typedef struct {
   ts_vec3 normal;  // unit, world frame; zero for a miss
 } ts_ray_result;
 
-TS_FN ts_ray_hit ts_ray_geom(const ts_tables *m, int geom, ts_ray ray, float reach) {
+TS_FN ts_ray_hit ts_ray_geom(const ts_world *w, int geom, ts_ray ray, float reach) {
+  const ts_tables *m = w->m;
   int type = m->geom_type[geom];
-  if (type == TS_GEOM_PLANE) return ts_ray_plane(m->geom_size[geom], ray);
+  if (type == TS_GEOM_PLANE) return ts_ray_plane(TS_OWN(w, geom_size, geom), ray);
   if (type == TS_GEOM_HFIELD) return ts_ray_hfield(m, m->hfield[m->geom_dataid[geom]], ray, reach);
   if (type == TS_GEOM_MESH) return ts_ray_mesh(m, m->geom_dataid[geom], ray, reach);
-  return ts_ray_solid(type, m->geom_size[geom], ray);
+  return ts_ray_solid(type, TS_OWN(w, geom_size, geom), ray);
 }
 
 // Lanes visit the geoms in step, so a warp takes one type's branch at a time. The first geom wins a
@@ -36,7 +37,7 @@ TS_FN ts_ray_result ts_cast_ray(const ts_world *w, ts_ray ray, ts_ray_filter fil
   float reach = filter.reach;
   TS_ROLLED
   for (int i = 0; i < m->nray_target; i++) {
-    ts_ray_target target = m->ray_target[i];
+    ts_ray_target target = TS_OWN(w, ray_target, i);
     if ((target.kinds & filter.kinds) || target.body == filter.body) continue;
     ts_vec3 origin = ts_sub(ray.origin, centres[target.geom]);
     float along = -ts_dot(origin, ray.direction);
@@ -48,7 +49,7 @@ TS_FN ts_ray_result ts_cast_ray(const ts_world *w, ts_ray ray, ts_ray_filter fil
     ts_mat3 mat = axes[target.geom];
     ts_ray local = {ts_mat_unapply(mat, ts_add_scaled(origin, ray.direction, skipped)),
                     ts_mat_unapply(mat, ray.direction)};
-    ts_ray_hit hit = ts_ray_geom(m, target.geom, local, reach - skipped);
+    ts_ray_hit hit = ts_ray_geom(w, target.geom, local, reach - skipped);
     if (!(hit.distance + skipped < reach)) continue;
     result.geom = target.geom;
     result.distance = reach = hit.distance + skipped;

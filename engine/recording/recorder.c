@@ -121,6 +121,13 @@ static void begin(ts_recorder *r, void *stream) {
   fetch_role(r, TS_INPUT, "set/", stream);
 }
 
+static ts_status check_unvaried(const ts_batch *batch, ts_error *error) {
+  ts_field field;
+  if (!ts_varied_field_at(batch, 0, &field)) return TS_OK;
+  return ts_fail(error, TS_UNSUPPORTED, "the batch varies %s, which a recording cannot hold",
+                 field.name);
+}
+
 static ts_status check_options(const ts_batch *batch, const ts_recorder_options *o,
                                ts_error *error) {
   const char *fault = NULL;
@@ -131,7 +138,7 @@ static ts_status check_options(const ts_batch *batch, const ts_recorder_options 
   if (fault) return ts_fail(error, TS_BAD_INPUT, "%s", fault);
   if (batch->options.given_contacts || batch->options.mode != TS_DETERMINISTIC)
     return ts_fail(error, TS_UNSUPPORTED, "fast mode and given contacts cannot be recorded");
-  return TS_OK;
+  return check_unvaried(batch, error);
 }
 
 ts_status ts_recorder_create(ts_batch *batch, const char *path, const ts_recorder_options *options,
@@ -235,6 +242,7 @@ static bool same_noise(const ts_noise *a, const ts_noise *b) {
 
 ts_status ts_recorder_step(ts_recorder *r, int steps, void *stream, ts_error *error) {
   ts_status status = check_open(r, error);
+  if (!status) status = check_unvaried(r->batch, error);
   if (status) return status;
   if (steps < 0) return ts_fail(error, TS_BAD_INPUT, "cannot take %d steps", steps);
   if (r->options.draw_controls && !same_noise(&r->noise, &r->batch->noise))

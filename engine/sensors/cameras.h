@@ -13,7 +13,7 @@ TS_FN ts_mat3 ts_aimed_axes(ts_vec3 away) {
 
 TS_FN void ts_place_cameras(const ts_world *w) {
   TS_FOR (c, w->m->ncamera) {
-    const ts_camera *camera = w->m->camera + c;
+    const ts_camera *camera = &TS_OWN(w, camera, c);
     ts_pose pose = ts_compose(ts_body_pose(w, camera->body), ts_pose_of(camera->pos, camera->quat));
     ts_mat3 mat = ts_quat_to_mat(pose.quat);
     const ts_vec3 *points = camera->by_com ? TS_LOCAL(w, subtree_com) : TS_LOCAL(w, xpos);

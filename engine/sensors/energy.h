@@ -13,7 +13,7 @@ TS_FN float ts_joint_energy(const ts_world *w, int joint) {
   const ts_tables *m = w->m;
   int type = m->jnt_type[joint], adr = m->jnt_qposadr[joint];
   const float *qpos = TS_LOCAL(w, qpos) + adr, *rest = m->qpos_spring + adr;
-  float linear = m->jnt_stiffness[joint], energy = 0.0f;
+  float linear = TS_OWN(w, jnt_stiffness, joint), energy = 0.0f;
   ts_vec2 higher = m->jnt_stiffnesspoly[joint];
   if (type >= TS_JOINT_SLIDE) return ts_spring_energy(linear, higher, *qpos - *rest);
   if (type == TS_JOINT_FREE) {
@@ -29,7 +29,7 @@ TS_FN float ts_tendon_energy(const ts_world *w, int tendon) {
   const ts_tables *m = w->m;
   float length = TS_FIELD(w, ten_length)[tendon];
   ts_vec2 band = m->tendon_lengthspring[tendon];
-  return ts_spring_energy(m->tendon_stiffness[tendon], m->tendon_stiffnesspoly[tendon],
+  return ts_spring_energy(TS_OWN(w, tendon_stiffness, tendon), m->tendon_stiffnesspoly[tendon],
                           length - ts_clamp(length, band.x, band.y));
 }
 
@@ -40,7 +40,7 @@ TS_FN void ts_energy(const ts_world *w) {
   ts_sum potential = ts_sum_zero(), kinetic = ts_sum_zero();
   TS_REDUCE (body, m->nbody) {
     ts_vec4 point = TS_LOCAL(w, mass_point)[body];
-    ts_sum_add(&potential, body, body ? -point.w : 0.0f, ts_dot(m->opt.gravity, ts_xyz(point)));
+    ts_sum_add(&potential, body, body ? -point.w : 0.0f, ts_dot(ts_gravity(w), ts_xyz(point)));
   }
   if (m->opt.springs) {
     TS_REDUCE (joint, m->njnt) ts_sum_add(&potential, joint, ts_joint_energy(w, joint), 1.0f);

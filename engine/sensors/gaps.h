@@ -24,7 +24,7 @@ TS_FN void ts_offer_gap(const ts_world *w, int geom1, int geom2, ts_contact *nea
   const ts_tables *m = w->m;
   bool swap = m->geom_type[geom1] != TS_GEOM_PLANE &&
               (m->geom_type[geom2] == TS_GEOM_PLANE ||
-               ts_norm(m->geom_size[geom2]) > ts_norm(m->geom_size[geom1]));
+               ts_norm(TS_OWN(w, geom_size, geom2)) > ts_norm(TS_OWN(w, geom_size, geom1)));
   ts_shape a = ts_shape_of(w, swap ? geom2 : geom1), b = ts_shape_of(w, swap ? geom1 : geom2);
   if (b.type == TS_GEOM_PLANE) return;
   ts_convex_pair pair = ts_pair_up(m, ts_convex_of(m, &a), ts_convex_of(m, &b),

@@ -19,7 +19,7 @@ TS_FN float ts_force_on_tendon(const ts_world *w, int tendon) {
 
 // A body with no mass of its own is where its subtree's mass is, which may be the same place.
 TS_FN ts_vec3 ts_object_place(const ts_world *w, int type, int id) {
-  bool massless = type == TS_OBJ_BODY && id > 0 && w->m->body_mass[id] < TS_MINVAL;
+  bool massless = type == TS_OBJ_BODY && id > 0 && TS_OWN(w, body_mass, id) < TS_MINVAL;
   if (massless) return ((const ts_vec3 *)TS_FIELD(w, subtree_com))[id];
   return ts_object_frame(w, type, id).pos;
 }

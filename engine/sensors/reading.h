@@ -47,7 +47,7 @@ TS_FN ts_quat ts_object_quat(const ts_world *w, int type, int id) {
   ts_quat body = ts_stored_body_pose(w, ts_object_body(m, type, id)).quat;
   if (type == TS_OBJ_XBODY) return body;
   if (ts_is_camera(type)) return ts_quat_mul(body, m->camera[id].quat);
-  const ts_quat *own = type == TS_OBJ_SITE ? m->site_quat : m->body_iquat;
+  const ts_quat *own = type == TS_OBJ_SITE ? m->site_quat : &TS_OWN(w, body_iquat, 0);
   if (type == TS_OBJ_GEOM) own = m->geom_quat;
   return ts_quat_mul(body, own[id]);
 }

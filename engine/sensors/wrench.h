@@ -26,16 +26,15 @@ TS_FN ts_vec3 ts_felt(const ts_world *w, ts_gauge gauge, int body, ts_vec3 point
 
 // Newton's and Euler's equations about the body's centre of mass, less xfrc_applied.
 TS_FN ts_spatial ts_needed_wrench(const ts_world *w, ts_frame centre) {
-  const ts_tables *m = w->m;
   int body = centre.body;
   ts_carried carried = ts_carried_point(w, body, ts_sub(centre.pos, ts_tree_com(w, body)));
   ts_spatial acceleration = ts_spatial_add(
       carried.acceleration, ts_motion_at(w, centre, ts_driven_acceleration(w, body)));
   ts_vec3 spin = ts_mat_unapply(centre.mat, carried.velocity.angular),
-          inertia = m->body_inertia[body];
+          inertia = TS_OWN(w, body_inertia, body);
   ts_vec3 torque = ts_add_cross(ts_times(inertia, ts_mat_unapply(centre.mat, acceleration.angular)),
                                 spin, ts_times(inertia, spin));
-  ts_vec3 force = ts_scale(ts_sub(acceleration.linear, m->opt.gravity), m->body_mass[body]);
+  ts_vec3 force = ts_scale(ts_sub(acceleration.linear, ts_gravity(w)), TS_OWN(w, body_mass, body));
   const float *applied = TS_FIELD(w, xfrc_applied) + 6 * (ptrdiff_t)body;
   return ts_spatial_of(ts_sub(ts_mat_apply(centre.mat, torque), ts_load3(applied + 3)),
                        ts_sub(force, ts_load3(applied)));

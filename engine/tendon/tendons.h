@@ -12,11 +12,11 @@ TS_FN void ts_tendon_force(const ts_world *w, int tendon, float length, float ve
   if (m->opt.springs) {
     ts_vec2 band = m->tendon_lengthspring[tendon];
     float stretch = length - ts_clamp(length, band.x, band.y);
-    force -= stretch *
-             ts_coefficient(m->tendon_stiffness[tendon], m->tendon_stiffnesspoly[tendon], stretch);
+    force -= stretch * ts_coefficient(TS_OWN(w, tendon_stiffness, tendon),
+                                      m->tendon_stiffnesspoly[tendon], stretch);
   }
   if (m->opt.dampers) {
-    float linear = m->tendon_damping[tendon];
+    float linear = TS_OWN(w, tendon_damping, tendon);
     ts_vec2 higher = m->tendon_dampingpoly[tendon];
     force -= velocity * ts_coefficient(linear, higher, fabsf(velocity));
     slope = -ts_damper_slope(linear, higher, velocity);

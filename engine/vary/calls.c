@@ -1,0 +1,234 @@
+// The public calls of domain randomisation: giving worlds their own tables, and recomputing them.
+#include <stdlib.h>
+
+#include "engine/batch.h"
+#include "engine/query/query.h"
+#include "models/variables.h"
+
+// Arrays are kept until the batch is freed, since a CUDA graph may hold their addresses.
+typedef struct block {
+  struct block *next;
+  void *array;
+} block;
+
+typedef struct ts_varied {
+  ts_variation host;
+  ts_variation placed;  // the same, with the tables that it owns in the batch's memory
+  bool ready;
+  int order[TS_NVARIABLE], count;
+  block *blocks;
+} ts_varied;
+
+// A call works on copies of what it changes, so a failure leaves the batch as it was.
+typedef struct {
+  ts_batch *batch;
+  ts_tables tables;
+  ts_recipe recipe;
+  void *stream;
+  ts_error *error;
+  ts_status status;
+} change;
+
+static bool went_well(change *c, bool allocated) {
+  if (!allocated && !c->status) c->status = ts_fail(c->error, TS_NO_MEMORY, "out of memory");
+  return !c->status;
+}
+
+// Copies of `source`, one after another, in the batch's memory.
+static void *place(change *c, const void *source, size_t bytes, int copies) {
+  if (c->status) return NULL;
+  size_t all = bytes * (size_t)copies;
+  ts_varied *varied = c->batch->varied;
+  block *kept = calloc(1, sizeof *kept);
+  if (!went_well(c, kept)) return NULL;
+  kept->next = varied->blocks;
+  varied->blocks = kept;
+  c->status = ts_batch_allocate(c->batch, all ? all : 1, &kept->array, c->error);
+  if (c->status) return NULL;
+  c->batch->memory_bytes += (int64_t)all;
+  char *array = kept->array;
+  c->status = ts_batch_copy(c->batch, array, source, bytes, c->stream, c->error);
+  for (size_t done = bytes; !c->status && done < all; done *= 2) {
+    size_t more = done < all - done ? done : all - done;
+    c->status = ts_batch_copy(c->batch, array + done, array, more, c->stream, c->error);
+  }
+  return array;
+}
+
+static void *place_for_each_world(change *c, const void *source, size_t bytes) {
+  int worlds = c->batch->options.worlds;
+  if (!c->status && bytes / sizeof(float) * (size_t)worlds > INT32_MAX) {
+    c->status = ts_fail(c->error, TS_NO_MEMORY, "a table for %d worlds is over 8 GiB", worlds);
+  }
+  return place(c, source, bytes, worlds);
+}
+
+static void prepare(change *c) {
+  ts_batch *batch = c->batch;
+  if (!batch->varied) batch->varied = calloc(1, sizeof *batch->varied);
+  ts_varied *v = batch->varied;
+  if (!went_well(c, v) || v->ready) return;
+  ts_variation_free(&v->host);
+  c->status = ts_variation_build(batch->model, &v->host, c->error);
+  v->host.recipe.spare = ts_sandbox_words(&batch->tables);
+  v->host.recipe.nspare = ts_spare_vectors(&batch->tables);
+  v->placed = v->host;
+  for (int i = 0; i < v->host.extended.nowned; i++) {
+    ts_table table = v->host.extended.owned[i];
+    void *array = place(c, table.data, table.bytes, 1);
+    memcpy((char *)&v->placed + table.member, &array, sizeof array);
+  }
+  v->ready = !c->status;
+}
+
+// Gives each world its own copy of a table, and returns the first.
+static ts_constant split_table(change *c, int table) {
+  const ts_varied *v = c->batch->varied;
+  size_t entry_bytes;
+  ts_table nominal = ts_nominal_table(c->batch->model, &v->host, table, &entry_bytes);
+  ts_constant split = {.own = place_for_each_world(c, nominal.data, nominal.bytes),
+                       .words = (int)(nominal.bytes / sizeof(float))};
+  char *member = (char *)&c->tables + nominal.member;
+  memcpy(&split.nominal, member, sizeof split.nominal);
+  if (!split.nominal) memcpy(&split.nominal, (char *)&v->placed + nominal.member, sizeof(void *));
+  memcpy(member, &split.own, sizeof split.own);
+  c->tables.stride[table] = (int)(nominal.bytes / entry_bytes);
+  return split;
+}
+
+static void split_tables(change *c, int variable) {
+  const ts_variation *host = &c->batch->varied->host;
+  for (int table = 0; table < TS_NOWN; table++) {
+    if (c->recipe.constant[table].own || !(ts_constant_sources(host, table) >> variable & 1))
+      continue;
+    c->recipe.constant[table] = split_table(c, table);
+  }
+  ts_variable *own = &c->recipe.variable[variable];
+  if (own->table >= 0 && !c->recipe.constant[own->table].own) {
+    own->given = split_table(c, own->table).own;
+    return;
+  }
+  size_t words = (size_t)own->count * (size_t)own->width;
+  float *values = calloc(words + 1, sizeof *values);
+  if (went_well(c, values)) {
+    for (size_t i = 0; i < words; i++) values[i] = host->recipe.element[own->first + i].nominal;
+    own->given = place_for_each_world(c, values, words * sizeof *values);
+  }
+  free(values);
+}
+
+// The loader leaves out the rows and terms whose coefficient is zero, which may no longer hold.
+static void make_room(change *c, int variable) {
+  const ts_variation *host = &c->batch->varied->host;
+  const ts_tables *full = &c->batch->varied->placed.extended.tables;
+  ts_tables *m = &c->tables;
+  unsigned bit = 1U << variable;
+  if (variable == TS_VAR_dof_damping) m->opt.implicit_damping |= host->damps_implicitly;
+  for (int dof = 0; variable == TS_VAR_dof_frictionloss && dof < m->nv; dof++) {
+    m->njmax += !(host->extended.tables.dof_frictionloss[dof] > 0);
+  }
+  if (bit & (TS_VAR_BIT(tendon_stiffness) | TS_VAR_BIT(tendon_damping))) {
+    m->dof_moment_adr = full->dof_moment_adr;
+    m->dof_moment = full->dof_moment;
+  }
+  if (bit & (TS_VARS_OF_GAINS | TS_VAR_BIT(tendon_damping))) {
+    m->ndamped = full->ndamped;
+    m->damped_entry = full->damped_entry;
+    m->damped_adr = full->damped_adr;
+    m->damped_term = full->damped_term;
+    m->opt.implicit_damping |= m->ndamped > 0;
+  }
+}
+
+static ts_field describe(const ts_batch *batch, int variable) {
+  const ts_variable *own = &batch->varied->placed.recipe.variable[variable];
+  int worlds = batch->options.worlds;
+  return (ts_field){.name = ts_variable_name(variable),
+                    .data = (void *)own->given,
+                    .type = TS_FLOAT32,
+                    .role = TS_VARIED,
+                    .worlds = worlds,
+                    .count = own->count,
+                    .width = own->width,
+                    .bytes = sizeof(float) * (size_t)worlds * (size_t)(own->count * own->width)};
+}
+
+ts_status ts_batch_vary(ts_batch *batch, const char *name, ts_field *field, void *stream,
+                        ts_error *error) {
+  if (!batch || !name) return ts_fail(error, TS_BAD_INPUT, "an argument is NULL");
+  int variable;
+  change c = {.batch = batch, .tables = batch->tables, .stream = stream, .error = error};
+  c.status = ts_find_variable(batch->model, name, &variable, error);
+  if (!c.status) prepare(&c);
+  if (c.status) return c.status;
+  ts_varied *v = batch->varied;
+  c.recipe = v->placed.recipe;
+  if (!c.recipe.variable[variable].given) {
+    split_tables(&c, variable);
+    make_room(&c, variable);
+    c.tables.recipe = place(&c, &c.recipe, sizeof c.recipe, 1);
+    if (c.status) return c.status;
+    batch->tables = c.tables;
+    v->placed.recipe = c.recipe;
+    v->order[v->count++] = variable;
+  }
+  if (field) *field = describe(batch, variable);
+  return TS_OK;
+}
+
+int ts_varied_field_at(const ts_batch *batch, int index, ts_field *field) {
+  if (!batch->varied || index >= batch->varied->count) return 0;
+  *field = describe(batch, batch->varied->order[index]);
+  return 1;
+}
+
+void ts_free_varied(ts_batch *batch) {
+  ts_varied *v = batch->varied;
+  if (!v) return;
+  for (block *b = v->blocks, *next; b; b = next) {
+    next = b->next;
+    ts_batch_release(batch, b->array);
+    free(b);
+  }
+  ts_variation_free(&v->host);
+  free(v);
+}
+
+ts_status ts_batch_recompute(ts_batch *batch, const uint8_t *mask, void *stream, ts_error *error) {
+  if (!batch) return ts_fail(error, TS_BAD_INPUT, "the batch is NULL");
+  if (!batch->tables.recipe) return TS_OK;
+  ts_query query = {.kind = TS_QUERY_RECOMPUTE};
+  ts_job job = {.kind = TS_JOB_QUERY, .mask = mask, .query = &query};
+  return batch->calls->run(batch, &job, stream, error);
+}
+
+static ts_status explain(ts_batch *batch, int world, int verdict, void *stream, ts_error *error) {
+  if (verdict == TS_VERDICT_SINGULAR) {
+    return ts_fail(error, TS_BAD_INPUT,
+                   "world %d: the masses, inertias and armatures leave a dof with no inertia",
+                   world);
+  }
+  const ts_variable *variables = batch->varied->placed.recipe.variable;
+  int variable = TS_NVARIABLE - 1;
+  while (variables[variable].first >= verdict) variable--;
+  const ts_variable *own = variables + variable;
+  int index = verdict - 1 - own->first;
+  const float *given = own->given + (ptrdiff_t)world * own->count * own->width + index;
+  float value;
+  ts_status status = ts_batch_copy(batch, &value, given, sizeof value, stream, error);
+  if (status) return status;
+  return ts_explain_value(&batch->varied->host, world, variable, index, value, error);
+}
+
+ts_status ts_batch_check_varied(ts_batch *batch, void *stream, ts_error *error) {
+  if (!batch || !batch->tables.verdict) return ts_batch_wait(batch, stream, error);
+  int worlds = batch->options.worlds, *verdicts = malloc(sizeof *verdicts * (size_t)worlds);
+  if (!verdicts) return ts_fail(error, TS_NO_MEMORY, "out of memory");
+  ts_status status = ts_batch_copy(batch, verdicts, batch->tables.verdict,
+                                   sizeof *verdicts * (size_t)worlds, stream, error);
+  for (int world = 0; !status && world < worlds; world++) {
+    if (verdicts[world]) status = explain(batch, world, verdicts[world], stream, error);
+  }
+  free(verdicts);
+  return status;
+}

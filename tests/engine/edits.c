@@ -1,0 +1,105 @@
+// Random edits of every field that can vary, made alike to an mjModel and to a world of a batch.
+#include "tests/engine/edits.h"
+
+#include <stdlib.h>
+
+#include "models/variables.h"
+
+static mjtNum *values_of(const mjModel *mj, int variable) {
+#define VALUES(name, member, ...) mj->member,
+  const mjtNum *const values[] = {TS_VARIABLES(VALUES)};
+  return (mjtNum *)values[variable];
+}
+
+void vary_everything(ts_batch *batch) {
+  for (int i = 0; ts_variable_name(i); i++) {
+    ts_error error;
+    ts_status status = ts_batch_vary(batch, ts_variable_name(i), NULL, NULL, &error);
+    ck_assert_msg(status == TS_OK || status == TS_UNSUPPORTED, "%s", error.message);
+  }
+}
+
+// Amounts follow the inertias, so that they suit a model of any size. MuJoCo refuses to move the
+// inertial frame of a body that it compiled as simple, and ignores the world's.
+static double draw(const mjModel *mj, int variable, int id, int column, double x, uint64_t *seed) {
+  double scaled = x * uniform(seed, 0.6, 1.5), more = fmax(0, uniform(seed, -0.5, 1));
+  switch (variable) {
+    case TS_VAR_body_ipos: return !id || mj->body_simple[id] ? x : x + uniform(seed, -0.01, 0.01);
+    case TS_VAR_body_iquat: return !id || mj->body_simple[id] ? x : x + uniform(seed, -0.2, 0.2);
+    case TS_VAR_dof_armature: return scaled + 0.3 * more * mj->dof_M0[id];
+    case TS_VAR_dof_damping:
+    case TS_VAR_dof_frictionloss: return scaled + 2 * more * mj->dof_M0[id];
+    case TS_VAR_jnt_stiffness: return scaled + 10 * more * mj->dof_M0[mj->jnt_dofadr[id]];
+    case TS_VAR_tendon_stiffness:
+    case TS_VAR_tendon_damping: return scaled + 3 * more / fmax(mj->tendon_invweight0[id], 1);
+    case TS_VAR_geom_size: return x * uniform(seed, 0.9, 1.1);
+    case TS_VAR_gravity: return x + uniform(seed, -1, 1);
+    case TS_VAR_actuator_biasprm:
+      if (column == 2 && x == 0) return -3 * more / fmax(mj->actuator_acc0[id], 1);
+      return x * uniform(seed, 0.9, 1.1);
+    case TS_VAR_actuator_gainprm: return x * uniform(seed, 0.9, 1.1);
+    default: return scaled;
+  }
+}
+
+// Half of the servos stay servos, and half of those get a damping ratio.
+static void tie_servos(const mjModel *before, mjModel *mj, uint64_t *seed) {
+  for (ptrdiff_t u = 0; u < mj->nactuator; u++) {
+    mjtNum *gain = mj->actuator_gainprm + mjNGAIN * u, *bias = mj->actuator_biasprm + mjNBIAS * u;
+    bool servo = ts_could_be_servo(mj, u) && before->actuator_gainprm[mjNGAIN * u] ==
+                                                 -before->actuator_biasprm[mjNBIAS * u + 1];
+    double choice = uniform(seed, 0, 1);
+    if (servo && choice < 0.5) bias[1] = -gain[0];
+    if (servo && choice < 0.25) bias[2] = 0.25;
+  }
+}
+
+mjModel *edited_model(const ts_model *model, const char *only, uint64_t seed) {
+  const mjModel *before = ts_model_mujoco(model);
+  mjModel *mj = mj_copyModel(NULL, before);
+  ts_variation *v = calloc(1, sizeof *v);
+  ck_ok(ts_variation_build(model, v, &error));
+  for (int k = 0, found; k < TS_NVARIABLE; k++) {
+    const char *name = ts_variable_name(k);
+    if ((only && strcmp(only, name) != 0) || ts_find_variable(model, name, &found, NULL)) continue;
+    ts_variable own = v->recipe.variable[k];
+    mjtNum *values = values_of(mj, k);
+    for (int i = 0; i < own.count * own.width; i++) {
+      ts_element e = v->recipe.element[own.first + i];
+      if (e.low == e.high) continue;
+      values[i] = draw(before, k, i / own.width, i % own.width, values[i], &seed);
+      if (k == TS_VAR_body_iquat && i % 4 == 3) mju_normalize4(values + i - 3);
+      if (k == TS_VAR_actuator_forcerange && i % 2) values[i] = fmax(values[i], values[i - 1]);
+    }
+    for (int i = 0; i < own.count * own.width; i++) values[i] = (double)(float)values[i];
+    if (k == TS_VAR_actuator_biasprm) tie_servos(before, mj, &seed);
+  }
+  ts_variation_free(v);
+  free(v);
+  return mj;
+}
+
+void give_values(ts_batch *batch, int world, const mjModel *edited) {
+  for (int k = 0; k < TS_NVARIABLE; k++) {
+    ts_field f;
+    if (ts_batch_field(batch, ts_variable_name(k), &f, NULL)) continue;
+    size_t bytes = f.bytes / (size_t)f.worlds;
+    float *row = malloc(bytes + 1);
+    mju_n2f(row, values_of(edited, k), f.count * f.width);
+    ck_ok(ts_batch_copy(batch, (char *)f.data + bytes * (size_t)world, row, bytes, NULL, &error));
+    free(row);
+  }
+}
+
+// Bounds that are too wide do no harm. The bodies' trees of boxes cannot be mended, so go unused.
+void set_constants(mjModel *edited) {
+  mjData *d = mj_makeData(edited);
+  mj_setConst(edited, d);
+  mj_deleteData(d);
+  mju_scl(edited->geom_rbound, edited->geom_rbound, 3, (int)edited->ngeom);
+  for (ptrdiff_t g = 0; g < edited->ngeom; g++) {
+    mjtNum *half = edited->geom_aabb + 6 * g + 3;
+    if (edited->geom_type[g] > mjGEOM_HFIELD) mju_scl3(half, half, 3);
+  }
+  edited->opt.disableflags |= mjDSBL_MIDPHASE;
+}
