@@ -48,11 +48,11 @@ subdir('models')
 subdir('engine')
 
 # Tests link this archive, so that they can reach what the shared library hides.
-internals = static_library('tilestep_internals', model_sources, engine_sources, cuda_objects,
+internals = static_library('tilestep_internals', linalg_sources, model_sources, engine_sources, cuda_objects,
   c_args: scalar_args + engine_args + ['-DTS_VERSION="@0@"'.format(meson.project_version())],
   include_directories: root,
   dependencies: [mujoco_dep.partial_dependency(compile_args: true), system_deps],
-  link_whole: tile_kernels,
+  link_whole: [tile_kernels, batched_cpu],
   gnu_symbol_visibility: 'hidden',
   pic: true,
 )
@@ -69,7 +69,7 @@ libtilestep = shared_library('tilestep',
 )
 tilestep_dep = declare_dependency(link_with: libtilestep, include_directories: root)
 if not wheel
-  install_headers('engine/tilestep.h', 'engine/tilestep_recording.h')
+  install_headers('engine/tilestep.h', 'engine/tilestep_recording.h', 'linalg/tilestep_linalg.h')
   import('pkgconfig').generate(name: 'tilestep', libraries: ['-L${libdir}', '-ltilestep'],
     description: 'Steps thousands of MuJoCo worlds at once, with the same bits on CPU and GPU')
 endif

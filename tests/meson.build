@@ -44,6 +44,13 @@ foreach suite : suites
   test(name, program, suite: name in long_suites ? [folder, 'long'] : folder, timeout: 600)
 endforeach
 
+program = executable('test_batched', 'linalg/test_batched.c',
+  link_with: harness,
+  dependencies: [internals_dep, check_dep],
+)
+test('batched', program, suite: 'linalg')
+test('batched_cuda', program, args: 'cuda', suite: 'linalg', timeout: 600)
+
 subdir('emulator')
 subdir('tools')
 subdir('python')

@@ -6,6 +6,7 @@
 
 int command_run(const options *o);
 int command_bench(const options *o);
+int command_bench_cholesky(const options *o);
 int command_check(const options *o);
 int command_info(const options *o);
 int command_record(const options *o);

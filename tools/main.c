@@ -120,6 +120,7 @@ static int execute(const command *c, int count, char **arguments) {
   options typed = options_default(c->id, c->name), o = typed;
   ts_error error;
   require(options_parse(&typed, count, arguments, &error), &error);
+  if (typed.cholesky) return command_bench_cholesky(&typed);
   if (!takes_scene(c)) return c->execute(&typed);
   require(scene_open(typed.scene, &o, &error), &error);
   require(options_parse(&o, count, arguments, &error), &error);

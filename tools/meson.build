@@ -35,6 +35,7 @@ tools_base_dep = declare_dependency(
 tools_lib = static_library(
   'tilestep_tools',
   'bench.c',
+  'bench_cholesky.c',
   'bench_rays.c',
   'check/check.c',
   'check/distance.c',

@@ -59,6 +59,8 @@ const flag flags[FLAG_COUNT] = {
                            "print each world's hash too"},
     [FLAG_RAYS] = {"rays", "N", WHOLE, BENCH, AT(rays), 0, 1 << 24,
                    "also time a height scan of N rays a world"},
+    [FLAG_CHOLESKY] = {"cholesky", "", SWITCH, BENCH, AT(cholesky), 0, 0,
+                       "time the batched Cholesky, and no scene"},
     [FLAG_TEAM_WIDTH] = {"team-width", "N", WHOLE, BATCHED, AT(team_width), 0, 256,
                          "diagnostic: GPU lanes to a world (0: by the model)"},
     [FLAG_FORCE_SLAB] = {"force-slab", "0|1|2", WHOLE, BATCHED, AT(force_slab), 0, 2,
@@ -198,7 +200,7 @@ ts_status options_parse(options *o, int count, char *const *arguments, ts_error 
     return refuse(error, "two recordings are needed, as in 'tilestep diff old.tsr new.tsr'");
   if (o->command == REPLAY && !o->scene)
     return refuse(error, "a recording is needed, as in 'tilestep replay run.tsr'");
-  if (!o->scene || !o->scene[0])
+  if (!o->cholesky && (!o->scene || !o->scene[0]))
     return refuse(error, "a scene is needed, as in 'tilestep %s humanoid'", o->command_name);
   return TS_OK;
 }

@@ -39,6 +39,7 @@ typedef enum {
   FLAG_JSON,
   FLAG_WORLD_HASHES,
   FLAG_RAYS,
+  FLAG_CHOLESKY,
   FLAG_TEAM_WIDTH,
   FLAG_FORCE_SLAB,
   FLAG_COUNT,
@@ -60,7 +61,7 @@ typedef struct {
   int against;        // has one choice, so only its origin tells
   double amplitude, kick;
   char replay[PATH_SIZE], load[PATH_SIZE], save[PATH_SIZE], out[PATH_SIZE];  // empty if not given
-  bool json, world_hashes;
+  bool cholesky, json, world_hashes;
   char settings[MAX_SETTINGS][SETTING_SIZE];  // "NAME=VALUE", each name once
   int setting_count;
   origin origins[FLAG_COUNT];

@@ -155,7 +155,9 @@ static ts_status apply(const cJSON *item, const flag *f, const char *folder, opt
 
 static ts_status unknown_key(const char *key, ts_error *error) {
   char known[320] = "model";
-  for (int i = 0; i < FLAG_COUNT; i++) append_to_list(known, sizeof known, flags[i].name);
+  for (int i = 0; i < FLAG_COUNT; i++) {
+    if (i != FLAG_CHOLESKY) append_to_list(known, sizeof known, flags[i].name);
+  }
   return refuse(error, "unknown key \"%s\"; the keys are %s", key, known);
 }
 
@@ -173,6 +175,7 @@ static ts_status apply_keys(const cJSON *root, const char *folder, options *o, t
   for (const cJSON *item = root->child; item; item = item->next) {
     const flag *f = flag_find(item->string, strlen(item->string));
     if (!f && strcmp(item->string, "model") != 0) return unknown_key(item->string, error);
+    if (f == &flags[FLAG_CHOLESKY]) return refuse(error, "--cholesky cannot be a scene's key");
     const ptrdiff_t key = f ? f - flags : MODEL;
     if (seen[key]) return refuse(error, "key \"%s\" appears twice", item->string);
     seen[key] = true;

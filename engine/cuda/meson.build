@@ -56,8 +56,19 @@ if get_option('werror')
   nvcc_args += ['-Werror', 'all-warnings']
 endif
 
+# nvcc names its own library folders in a dry run.
+cuda_library_dirs = []
+dry_run = run_command(nvcc, '--dryrun', '-c', files('backend.cu'), check: true).stderr()
+foreach word : dry_run.replace('"', ' ').split()
+  if word.startswith('-L') and not word.endswith('stubs')
+    cuda_library_dirs += word.substring(2)
+  endif
+endforeach
+
 units = {'backend': ['backend.cu', []], 'queries': ['queries.cu', []]}
 units += {'row_copy': ['row_copy.cu', []]}
+units += {'cholesky': ['../../linalg/batched/cuda.cu',
+                       ['-DTS_CUDA_LIBRARIES="@0@"'.format(cuda_library_dirs[0])]]}
 foreach name, settings : kernels
   units += {'step_' + name: ['step_kernel.cu', [
     '-DTS_KERNEL=' + name,
@@ -78,14 +89,6 @@ foreach name, unit : units
   )
 endforeach
 
-# nvcc names its own library folders in a dry run.
-cuda_library_dirs = []
-dry_run = run_command(nvcc, '--dryrun', '-c', files('backend.cu'), check: true).stderr()
-foreach word : dry_run.replace('"', ' ').split()
-  if word.startswith('-L') and not word.endswith('stubs')
-    cuda_library_dirs += word.substring(2)
-  endif
-endforeach
 cuda_deps = [
   cc.find_library('cudart_static', dirs: cuda_library_dirs, static: true),
   cc.find_library('dl'),

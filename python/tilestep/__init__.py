@@ -1,6 +1,6 @@
 """Steps thousands of MuJoCo worlds at once, with the same bits on a CPU and a GPU."""
 
-from tilestep import _c
+from tilestep import _c, linalg
 from tilestep.env import Env
 from tilestep.named import Element
 from tilestep.rays import Rays
@@ -22,6 +22,7 @@ __all__ = [
     "Status",
     "Task",
     "View",
+    "linalg",
     "shard",
 ]
 __version__: str = _c.library.ts_version().decode()

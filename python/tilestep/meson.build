@@ -19,6 +19,7 @@ modules = [
   'env.py',
   'gym.py',
   'jax.py',
+  'linalg.py',
   'named.py',
   'py.typed',
   'rays.py',

@@ -113,6 +113,7 @@ struct Index {
 #define __stcg(place, value) (*(place) = (value))
 #define float4 ts_vec4
 #define atomicAdd(place, amount) (*(place) += (amount))
+#define atomicInc(place, last) std::exchange(*(place), (*(place) + 1) % ((last) + 1))
 #define atomicExch(place, value) std::exchange(*(place), value)
 #define __nanosleep(time) ((void)0)
 #define __threadfence() ((void)0)

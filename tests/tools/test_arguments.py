@@ -38,6 +38,9 @@ def test_each_flag_in_help_is_in_the_manual(tilestep, scenes, command):
         ("", "a command is needed"),
         ("walk humanoid", "unknown command 'walk'"),
         ("run", "a scene is needed"),
+        ("run --cholesky", "--cholesky does not apply"),
+        ("bench humanoid --cholesky", "--cholesky takes no scene"),
+        ("bench --cholesky --worlds 4", "--worlds does not apply"),
         ("run humanoid humanoid", "one scene at a time"),
         ("run robot", "neither a file nor a bundled scene (dex_hand, humanoid)"),
         ("run robot.xml", "robot.xml: No such file"),
@@ -117,6 +120,7 @@ def test_a_scene_may_start_with_a_dash(tilestep, cart):
 def test_cuda_never_falls_back(tilestep, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     assert "--backend cuda" in tilestep.refusal("run", "humanoid", "--backend", "cuda")
+    assert "no usable GPU" in tilestep.refusal("bench", "--cholesky")
     done = tilestep("run", "humanoid", "--steps", 1)
     assert done.returncode == 0
     assert "auto chose cpu" in done.stderr

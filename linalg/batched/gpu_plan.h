@@ -1,0 +1,215 @@
+// Which kernels and products a job takes on a GPU, by the size of its matrices.
+//
+// `Gpu` is the real one of gpu.h, or the tests' emulation. It keeps the first error, and does
+// nothing after it.
+#ifndef TS_LINALG_BATCHED_GPU_PLAN_H
+#define TS_LINALG_BATCHED_GPU_PLAN_H
+
+#include <algorithm>
+
+#include "linalg/batched/gpu_factor.h"
+#include "linalg/batched/gpu_panels.h"
+#include "linalg/batched/gpu_rank_one.h"
+#include "linalg/batched/job.h"
+
+namespace batched {
+
+struct Tuning {
+  int whole = 256;          // the most columns that a block factors alone, if shared memory allows
+  int step = 128;           // columns in a diagonal block of a larger matrix
+  int depth = 1024;         // the most columns that one product subtracts
+  int strip = 1024;         // the most that it subtracts them from
+  double split_work = 1e9;  // multiplications, from which tensor cores repay the splitting
+  int warps = 0, panel_warps = 8, panel_rows = 8;
+  bool tf32 = false;
+};
+
+// In cuBLAS's column-major terms: c -= a' b if `along_depth`, and otherwise c -= a b'.
+struct Product {
+  int kind;  // the operands are bfloat16
+  bool along_depth;
+  int m, n, depth, count;
+  const void *a, *b;
+  int pitch;
+  int64_t stride;
+  Matrices c;
+};
+
+inline int64_t share(int64_t items, int64_t each) { return (items + each - 1) / each; }
+inline int tiles_for(int n) { return (int)share(n, TS_TILE); }
+inline int triangle_words(int tiles) { return tiles * (tiles + 1) / 2 * kTileWords; }
+
+inline Matrices matrices_of(const ts_linalg_job &job, const float *data) {
+  bool aligned = job.n % 4 == 0 && (uintptr_t)data % 16 == 0;
+  return {const_cast<float *>(data), (int64_t)job.n * job.n, job.n, job.n, job.upper, aligned};
+}
+
+// What lies from an entry on.
+inline Matrices corner(Matrices m, int row, int column) {
+  m.data += m.upper ? (int64_t)column * m.pitch + row : (int64_t)row * m.pitch + column;
+  m.n -= row;
+  return m;
+}
+
+template <class Gpu>
+class Plan {
+ public:
+  Plan(Gpu &gpu, const Tuning &tuning) : gpu_(gpu), tuning_(tuning) {}
+
+  // A large batch goes in parts, which bounds the grids and the working memory.
+  void run(const ts_linalg_job &job) {
+    bool rank_one = job.verb == TS_UPDATE || job.verb == TS_DOWNDATE;
+    bool whole = job.n <= tuning_.whole && block_words(job.n, true) <= gpu_.shared_words();
+    int64_t most = kPartWords / job.n / (whole || rank_one ? 1 : job.n);
+    most = std::max<int64_t>(most, 1);
+    for (int64_t first = 0; first < job.count; first += most) {
+      ts_linalg_job part = ts_linalg_part(&job, first, std::min(most, job.count - first));
+      if (rank_one) {
+        change(part);
+      } else if (whole) {
+        in_shared_memory(part);
+      } else {
+        in_blocks(part);
+      }
+    }
+  }
+
+ private:
+  static constexpr int64_t kPartWords = 1 << 28;
+  Gpu &gpu_;
+  const Tuning &tuning_;
+
+  int block_warps(int n) const {
+    if (tuning_.warps) return tuning_.warps;
+    return n <= 64 ? 1 : n <= 96 ? 2 : n <= 160 ? 4 : 8;
+  }
+
+  int block_words(int n, bool solves) const {
+    int tiles = tiles_for(n);
+    return triangle_words(tiles) + (solves ? 1 + block_warps(n) : 1) * tiles * TS_TILE;
+  }
+
+  template <int N>
+  void by_warps(const Systems &s) {
+    using Kernel = WarpFactor<N>;
+    gpu_.launch(Kernel{s}, share(s.count * N, Kernel::kThreads), Kernel::kThreads / 32,
+                Kernel::kThreads / 32 * Kernel::kWarpWords);
+  }
+
+  void in_shared_memory(const ts_linalg_job &job) {
+    Matrices a = matrices_of(job, job.a), l = matrices_of(job, job.l);
+    Systems s{a,         l,
+              job.count, job.verb == TS_SOLVE,
+              job.rhs,   job.b,
+              job.x,     job.status,
+              0,         job.floor_pivots ? job.a : nullptr,
+              a.stride,  job.n + 1};
+    if (job.n <= 8) return by_warps<8>(s);
+    if (job.n <= 16) return by_warps<16>(s);
+    if (job.n <= 32) return by_warps<32>(s);
+    gpu_.launch(BlockFactor{s, tiles_for(job.n), 1, 0, nullptr}, job.count, block_warps(job.n),
+                block_words(job.n, job.rhs > 0));
+  }
+
+  void change(const ts_linalg_job &job) {
+    int tiles = tiles_for(job.n), warps = std::clamp(tiles / 2, 1, RankOne::kThreads / 32);
+    auto carried = gpu_.template borrow<float>(tiles > 1 ? job.count * job.n : 0);
+    gpu_.launch(RankOne{matrices_of(job, job.a), matrices_of(job, job.l), tiles,
+                        job.verb == TS_DOWNDATE, job.b, carried.get(), job.status},
+                job.count, warps, RankOne::kRotationWords + warps * kTileWords);
+  }
+
+  void in_blocks(ts_linalg_job job) {
+    bool unwanted = job.verb == TS_FACTOR && !job.l;
+    auto factors = gpu_.template borrow<float>(unwanted ? job.count * job.n * job.n : 0);
+    if (unwanted) job.l = factors.get();
+    if (gpu_.failed()) return;
+    if (job.verb == TS_FACTOR) factor_in_blocks(job);
+    if (job.rhs) gpu_.solve(job, job.verb == TS_FACTOR ? job.l : job.a);
+  }
+
+  // After each block of columns, the last 2^k blocks are subtracted from the next 2^k, where 2^k
+  // is the largest power that divides the blocks done. So most of the work is in deep products.
+  // At the greatest depth they are subtracted from all that is left.
+  void factor_in_blocks(const ts_linalg_job &job) {
+    int n = job.n, step = tuning_.step;
+    Matrices a = matrices_of(job, job.a), l = matrices_of(job, job.l);
+    auto diagonals = gpu_.template borrow<float>(job.floor_pivots ? job.count * n : 0);
+    if (job.floor_pivots) gpu_.launch(CopyDiagonal{a, diagonals.get()}, job.count, 8, 0);
+    if (a.data != l.data) {
+      int tiles = tiles_for(n - step), warps = std::min(tiles, 8);
+      gpu_.launch(CopyTriangle{corner(a, step, step), corner(l, step, step), tiles},
+                  job.count * tiles, warps, warps * kTileWords);
+    }
+    auto loaded = gpu_.template borrow<unsigned>(job.count);
+    gpu_.clear(loaded.get(), sizeof(unsigned) * job.count);
+    for (int first = 0; !gpu_.failed(); first += step) {
+      Matrices from = corner(first ? l : a, first, first), to = corner(l, first, first);
+      Systems s{
+          from,    to,      job.count,  false, 0,
+          nullptr, nullptr, job.status, first, job.floor_pivots ? diagonals.get() + first : nullptr,
+          n,       1};
+      factor_panel(s, loaded.get());
+      int done = first + step, blocks = done / step;
+      if (done >= n) return;
+
+      int depth = std::min((blocks & -blocks) * step, tuning_.depth);
+      subtract(l, (int)job.count, done, depth,
+               depth == tuning_.depth ? n - done : std::min(depth, n - done));
+    }
+  }
+
+  // The rows under the diagonal part are spread over as many blocks as there are multiprocessors.
+  void factor_panel(const Systems &s, unsigned *loaded) {
+    int tiles = tiles_for(std::min(tuning_.step, s.a.n)), below = tiles_for(s.a.n) - tiles;
+    int fixed = block_words(tiles * TS_TILE, false), row_words = tiles * kTileWords;
+    int most = std::min(tuning_.panel_rows, (gpu_.shared_words() - fixed) / row_words);
+    int64_t wanted = std::max<int64_t>({gpu_.multiprocessors / s.count, share(below, most), 1});
+    int each = (int)share(below, wanted), blocks = below ? (int)share(below, each) : 1;
+    gpu_.launch(BlockFactor{s, tiles, blocks, each, loaded}, s.count * blocks,
+                below ? tuning_.panel_warps : block_warps(s.a.n), fixed + each * row_words);
+  }
+
+  // Subtracts the `depth` columns before `done` from `columns` after it, in strips. A strip's top
+  // spoils part of the other triangle, which is cleared when its turn comes.
+  void subtract(const Matrices &l, int count, int done, int depth, int columns) {
+    int rows = l.n - done, tiles = tiles_for(rows), width = depth / TS_TILE;
+    bool split = (double)count * rows * columns * depth >= tuning_.split_work;
+    int pitch = (tuning_.tf32 ? 8 : Split::kRuns) * depth;
+    int64_t stride = (int64_t)tiles * TS_TILE * pitch;
+    auto parts = gpu_.template borrow<uint16_t>(split ? count * stride : 0);
+    if (split) {
+      gpu_.launch(Split{l, done / TS_TILE, (done - depth) / TS_TILE, tiles, width, parts.get(),
+                        tuning_.tf32},
+                  (int64_t)count * tiles * width / 2, 2, 2 * kTileWords);
+    }
+    for (int first = 0; first < columns && !gpu_.failed(); first += tuning_.strip) {
+      int across = std::min(tuning_.strip, columns - first), down = rows - first;
+      const float *panel = corner(l, done + first, done - depth).data;
+      Product p{0,
+                !l.upper,
+                l.upper ? down : across,
+                l.upper ? across : down,
+                depth,
+                count,
+                panel,
+                panel,
+                l.pitch,
+                l.stride,
+                corner(l, done + first, done + first)};
+      if (split) {
+        const uint16_t *top = parts.get() + (int64_t)first * pitch;
+        p = {1,           true,  p.m,    p.n, (Split::kRuns - 1) * depth, count, top,
+             top + depth, pitch, stride, p.c};
+        if (tuning_.tf32)
+          p = {2,         true,       p.m, p.n, 3 * depth, count, top, top + 2 * depth,
+               pitch / 2, stride / 2, p.c};
+      }
+      gpu_.subtract(p);
+    }
+  }
+};
+
+}  // namespace batched
+
+#endif

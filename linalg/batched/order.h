@@ -1,0 +1,52 @@
+// The batched Cholesky's order of operations, and the scalar steps that both backends share.
+//
+// `a -= b c` is one fused operation. Columns go in tiles of 32, and for each tile in turn:
+//
+// 1. Its diagonal tile is eliminated without square roots. This is ts_plain_factor's order, with
+//    the indices reversed:
+//      for j rising: r = 1 / A[j][j];  A[i][k] -= A[i][j] (A[k][j] r)   (j < k <= i)
+//    Then L[j][j] = sqrt(A[j][j]), q[j] = 1 / L[j][j] and L[i][j] = A[i][j] q[j].
+// 2. Each row i below it is solved for:
+//      for j rising: L[i][j] = A[i][j] q[j];  A[i][k] -= L[i][j] L[k][j]   (k > j, in the tile)
+// 3. Every later entry gives up the tile's share:
+//      for j rising: A[i][k] -= L[i][j] L[k][j]
+//
+// A solve is, for j rising: x[j] *= q[j]; x[i] -= L[i][j] x[j]   (i > j)
+//       and for j falling: x[j] *= q[j]; x[i] -= L[j][i] x[j]   (i < j).
+// A rank-1 change rotates each column against the vector, for j rising.
+#ifndef TS_LINALG_BATCHED_ORDER_H
+#define TS_LINALG_BATCHED_ORDER_H
+
+#include "linalg/cholesky.h"
+
+// Within these limits a pivot's reciprocal is a normal number.
+TS_FN bool ts_pivot_is_sound(float pivot) { return pivot >= 0x1p-126f && pivot < 0x1p126f; }
+
+TS_FN float ts_floor_of(float diagonal) { return ts_max(TS_PIVOT_FLOOR * diagonal, TS_MIN_PIVOT); }
+
+// A NaN stays one.
+TS_FN float ts_floored(float pivot, float floor) { return ts_max(floor, pivot); }
+
+// A Givens rotation for an update. For a downdate it is hyperbolic, and applied in its mixed form,
+// which is the stable one.
+typedef struct TS_ALIGNED(16) {
+  float c, s, secant;
+  float diagonal;  // the new one; NaN if the pivot is lost
+} ts_rotation;
+
+TS_FN ts_rotation ts_rotation_for(float diagonal, float v, bool down) {
+  float pivot = down ? (diagonal - v) * (diagonal + v) : fmaf(v, v, diagonal * diagonal);
+  float root = diagonal > 0.0f && ts_pivot_is_sound(pivot) ? sqrtf(pivot) : NAN;
+  float shrink = diagonal / root;
+  ts_rotation turn = {down ? root / diagonal : shrink, v / (down ? diagonal : root), shrink, root};
+  return turn;
+}
+
+// Returns the new entry of L.
+TS_FN float ts_rotate_entry(ts_rotation turn, bool down, float l, float *v) {
+  float turned = down ? fmaf(-turn.s, *v, l) * turn.secant : fmaf(turn.s, *v, turn.c * l);
+  *v = fmaf(-turn.s, down ? turned : l, turn.c * *v);
+  return turned;
+}
+
+#endif
