@@ -105,11 +105,11 @@ ts_pair_kind ts_pair_kind_of(int type1, int type2);
 // The most contacts that we expect between a height field and a geom.
 int ts_hfield_share(const ts_builder *b, ts_pair pair);
 
-// It is a servo if its gain is also minus its bias for each unit of length.
-bool ts_could_be_servo(const struct mjModel_ *mj, ptrdiff_t actuator);
+// Actuator u is then a servo if its gain is minus its bias for each unit of length.
+bool ts_could_be_servo(const struct mjModel_ *mj, ptrdiff_t u);
 
 // A servo on a ball joint, or on the turn between two sites, aims at an angle on a circle. Else 0.
-float ts_servo_period(const struct mjModel_ *mj, ptrdiff_t actuator);
+float ts_servo_period(const struct mjModel_ *mj, ptrdiff_t u);
 
 // Whether the integrator would treat damping on a dof implicitly.
 bool ts_damps_implicitly(const ts_builder *b);

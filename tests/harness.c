@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "engine/upkeep.h"
@@ -98,6 +99,20 @@ void need_shared(void) {
   const char *ci = getenv("CI");
   printf("../shared is missing\n");
   exit(ci && strcmp(ci, "true") == 0 ? EXIT_FAILURE : EXIT_SKIPPED);
+}
+
+// In a child, because CUDA started before a fork is unusable after it.
+void need_gpu(void) {
+  pid_t child = fork();
+  if (child == 0) {
+    ts_error error;
+    ts_status status = ts_cuda_start(0, &error);
+    if (status) printf("%s\n", error.message);
+    (void)fflush(stdout);
+    _exit(status != TS_OK);
+  }
+  int status = 1;
+  if (waitpid(child, &status, 0) != child || status != 0) exit(EXIT_SKIPPED);
 }
 
 static void ignore_warning(const char *message) { (void)message; }

@@ -40,6 +40,9 @@ void random_quat(uint64_t *seed, double quat[4]);
 // Exits as skipped if ../shared is missing, or as failed if CI=true as well.
 void need_shared(void);
 
+// Exits as skipped if there is no GPU. Call it in main.
+void need_gpu(void);
+
 // Runs one test case as a suite, and returns the exit status. No test may take over 300 s.
 int run_tests(TCase *tests);
 

@@ -1,6 +1,7 @@
 check_dep = dependency('check')
 test_args = ['-DTS_SOURCE_DIR="@0@"'.format(meson.project_source_root())]
-harness = static_library('harness', 'harness.c', 'oracle.c', 'engine/edits.c', 'engine/variant.c',
+harness = static_library('harness', 'harness.c', 'oracle.c',
+  'engine/edits.c', 'engine/twins.c', 'engine/variant.c',
   c_args: test_args,
   dependencies: [internals_dep, check_dep],
 )
@@ -26,6 +27,7 @@ suites = [
   'engine/actuators',
   'engine/batch',
   'engine/cuda',
+  'engine/cuda_queries',
   'engine/piles',
   'linalg/cholesky',
   'linalg/scalar',

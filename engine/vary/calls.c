@@ -29,9 +29,9 @@ typedef struct {
   ts_status status;
 } change;
 
-static bool went_well(change *c, bool allocated) {
-  if (!allocated && !c->status) c->status = ts_fail(c->error, TS_NO_MEMORY, "out of memory");
-  return !c->status;
+static bool is_allocated(change *c, const void *memory) {
+  if (!memory) c->status = ts_fail(c->error, TS_NO_MEMORY, "out of memory");
+  return memory;
 }
 
 // Copies of `source`, one after another, in the batch's memory.
@@ -40,7 +40,7 @@ static void *place(change *c, const void *source, size_t bytes, int copies) {
   size_t all = bytes * (size_t)copies;
   ts_varied *varied = c->batch->varied;
   block *kept = calloc(1, sizeof *kept);
-  if (!went_well(c, kept)) return NULL;
+  if (!is_allocated(c, kept)) return NULL;
   kept->next = varied->blocks;
   varied->blocks = kept;
   c->status = ts_batch_allocate(c->batch, all ? all : 1, &kept->array, c->error);
@@ -67,7 +67,7 @@ static void prepare(change *c) {
   ts_batch *batch = c->batch;
   if (!batch->varied) batch->varied = calloc(1, sizeof *batch->varied);
   ts_varied *v = batch->varied;
-  if (!went_well(c, v) || v->ready) return;
+  if (!is_allocated(c, v) || v->ready) return;
   ts_variation_free(&v->host);
   c->status = ts_variation_build(batch->model, &v->host, c->error);
   v->host.recipe.spare = ts_sandbox_words(&batch->tables);
@@ -110,7 +110,7 @@ static void split_tables(change *c, int variable) {
   }
   size_t words = (size_t)own->count * (size_t)own->width;
   float *values = calloc(words + 1, sizeof *values);
-  if (went_well(c, values)) {
+  if (is_allocated(c, values)) {
     for (size_t i = 0; i < words; i++) values[i] = host->recipe.element[own->first + i].nominal;
     own->given = place_for_each_world(c, values, words * sizeof *values);
   }

@@ -6,6 +6,7 @@
 // The stages must come after the intrinsics.
 #include "engine/batch.h"
 #include "engine/cuda/legs.h"
+#include "engine/query/answer.h"
 
 namespace {
 
@@ -40,11 +41,41 @@ void launch(ts_leg leg, void (*body)(), int team_width, bool backwards) {
     abort();
 }
 
+const ts_query *query;
+
+void answer() { ts_answer(&world, query); }
+
+ts_status run_job(ts_batch *batch, const ts_job *job, void *stream, ts_error *error) {
+  if (job->kind != TS_JOB_QUERY) return ts_cpu_calls.run(batch, job, stream, error);
+  query = job->query;
+  int words = ts_pad4(ts_query_words(&batch->tables, query->kind, 1));
+  for (int index = 0; index < batch->options.worlds; index++) {
+    if (job->mask && !job->mask[index]) continue;
+    std::vector<ts_vec4> fence = poisoned(words + 4), fast = poisoned(2 * words + 4);
+    world = ts_world{};
+    world.m = &batch->tables;
+    world.data = &batch->data;
+    world.index = index;
+    world.fast = (float *)fast.data();
+    fibers::run(answer, 32, index % 2);
+    if (memcmp((char *)(world.fast + words), (char *)fence.data(),
+               sizeof(ts_vec4) * fence.size()) != 0)
+      abort();
+  }
+  return TS_OK;
+}
+
 }  // namespace
+
+void emulate_queries(ts_batch *batch) {
+  static ts_backend_calls calls = ts_cpu_calls;
+  calls.run = run_job;
+  batch->calls = &calls;
+}
 
 void emulate_step(ts_batch *batch, int team_width, bool relay, bool backwards) {
   world = ts_world{};
-  world.m = &batch->model->tables;
+  world.m = &batch->tables;
   world.data = &batch->data;
   if (!relay) return launch(TS_WHOLE_STEP, whole_step, team_width, backwards);
   std::vector<ts_vec4> carried = poisoned((int)ts_baton_bytes(&world.m->plan) / 4);

@@ -1,7 +1,7 @@
 // The GPU-only code against the plain code, bit for bit, with no GPU. This checks its logic and its
 // barriers; what nvcc and the hardware make of it is for test_cuda.c.
 #include "tests/emulator/step.h"
-#include "tests/harness.h"
+#include "tests/engine/twins.h"
 
 #define SETTLING_STEPS 120
 #define COMPARED_STEPS 4
@@ -48,8 +48,31 @@ START_TEST(every_field_has_the_plain_codes_bits) {
 }
 END_TEST
 
+static const char *const queried[] = {
+    TS_SOURCE_DIR "/scenes/humanoid/scene.xml",
+    TEST_SCENE("activations"),
+    TEST_SCENE("fluid"),
+    TEST_SCENE("sensors_range"),
+    TEST_SCENE("servos"),
+    TEST_SCENE("tendon_armature"),
+    TEST_SCENE("wrapping"),
+};
+
+START_TEST(queries_have_the_plain_codes_bits) {
+  ts_model *model = model_from_file(queried[_i], NULL);
+  ts_batch *plain = cpu_batch(model, 4), *emulated = cpu_batch(model, 4);
+  emulate_queries(emulated);
+  const char *what = differing_query(plain, emulated);
+  ck_assert_msg(!what, "%s", what);
+  ts_batch_free(plain);
+  ts_batch_free(emulated);
+  ts_model_free(model);
+}
+END_TEST
+
 int main(void) {
   TCase *tests = tcase_create("emulated_gpu");
   tcase_add_loop_test(tests, every_field_has_the_plain_codes_bits, 0, 2 * COUNT(scenes));
+  tcase_add_loop_test(tests, queries_have_the_plain_codes_bits, 0, COUNT(queried));
   return run_tests(tests);
 }

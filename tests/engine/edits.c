@@ -91,15 +91,16 @@ void give_values(ts_batch *batch, int world, const mjModel *edited) {
   }
 }
 
-// Bounds that are too wide do no harm. The bodies' trees of boxes cannot be mended, so go unused.
+// A primitive's bounds may be too wide. The bodies' trees of boxes cannot be mended, so go unused.
 void set_constants(mjModel *edited) {
   mjData *d = mj_makeData(edited);
   mj_setConst(edited, d);
   mj_deleteData(d);
-  mju_scl(edited->geom_rbound, edited->geom_rbound, 3, (int)edited->ngeom);
   for (ptrdiff_t g = 0; g < edited->ngeom; g++) {
     mjtNum *half = edited->geom_aabb + 6 * g + 3;
-    if (edited->geom_type[g] > mjGEOM_HFIELD) mju_scl3(half, half, 3);
+    if (edited->geom_type[g] <= mjGEOM_HFIELD || edited->geom_type[g] == mjGEOM_MESH) continue;
+    mju_scl3(half, half, 3);
+    edited->geom_rbound[g] *= 3;
   }
   edited->opt.disableflags |= mjDSBL_MIDPHASE;
 }

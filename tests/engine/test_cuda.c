@@ -4,16 +4,13 @@
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include "tests/harness.h"
+#include "tests/engine/twins.h"
 
 #define WORLDS 8
 #define ROUNDS 3
 #define RAYS 200
 #define MANY_DOFS 200
-#define EXIT_SKIPPED 77
 
 // The first step is compared alone, so that a difference shows in the stage that made it.
 static const int steps_of_round[ROUNDS] = {1, 19, 180};
@@ -65,28 +62,6 @@ static void take_round(ts_batch *batch, const ts_model *model, int round, void *
   ck_ok(ts_batch_hash(batch, stream, &error));
 }
 
-// The first field that differs, or NULL. A flagged world's derived fields may hold any NaN.
-static const char *difference(const ts_batch *cpu, ts_batch *gpu) {
-  ts_field f;
-  for (int pass = 0; pass < 2; pass++) {
-    for (int i = 0; ts_batch_field_at(cpu, i, &f); i++) {
-      if ((f.role == TS_DERIVED) == pass || strcmp(f.name, "total_slab_steps") == 0) continue;
-      char *theirs = malloc(f.bytes + 1);
-      ck_ok(ts_batch_read(gpu, f.name, theirs, f.bytes, NULL, &error));
-      size_t each = f.bytes / (size_t)f.worlds;
-      bool same = true;
-      for (int world = 0; world < f.worlds; world++) {
-        if (f.role == TS_DERIVED && integer(cpu, "status", world) & TS_FLAG_NOT_FINITE) continue;
-        same &=
-            memcmp(theirs + each * (size_t)world, (char *)f.data + each * (size_t)world, each) == 0;
-      }
-      free(theirs);
-      if (!same) return f.name;
-    }
-  }
-  return NULL;
-}
-
 // Casts rays every way from around the last body. `found` receives distances, then normals.
 static void cast_rays(ts_batch *batch, const ts_model *model, float found[4 * WORLDS * RAYS]) {
   float given[6 * RAYS];
@@ -129,7 +104,7 @@ static int count_differences(const char *path, const char *const *settings, int 
     for (int s = 0; s < nshape; s++) take_round(gpus[s], model, round, stream_of(s));
     take_round(cpu, model, round, NULL);
     for (int s = 0; s < nshape; s++) {
-      const char *name = difference(cpu, gpus[s]);
+      const char *name = differing_field(cpu, gpus[s]);
       if (name) printf("%s: %s differs in round %d, shape %d\n", path, name, round, s);
       differences += name != NULL;
     }
@@ -173,22 +148,8 @@ START_TEST(cones_and_overflows_have_the_cpus_bits) {
 }
 END_TEST
 
-// In a child, because CUDA started before a fork is unusable after it.
-static bool have_gpu(void) {
-  pid_t child = fork();
-  if (child == 0) {
-    ts_error error;
-    ts_status status = ts_cuda_start(0, &error);
-    if (status) printf("%s\n", error.message);
-    (void)fflush(stdout);
-    _exit(status != TS_OK);
-  }
-  int status = 1;
-  return waitpid(child, &status, 0) == child && status == 0;
-}
-
 int main(int argc, char **argv) {
-  if (!have_gpu()) return EXIT_SKIPPED;
+  need_gpu();
   TCase *tests = tcase_create("cuda");
   if (argc > 1) {
     given_pattern = argv[1];

@@ -1,0 +1,15 @@
+// Comparing a batch on any backend with its twin on the CPU, bit for bit.
+#ifndef TS_TESTS_ENGINE_TWINS_H
+#define TS_TESTS_ENGINE_TWINS_H
+
+#include "tests/harness.h"
+
+// The first field that differs, or NULL. A flagged world's derived fields may hold any NaN.
+const char *differing_field(const ts_batch *cpu, ts_batch *twin);
+
+// Steps two new batches of at least three worlds, and puts every query to both under a mask. Then
+// it varies every field and does so again, and last it gives a world a bad value. Returns what
+// first differed, or NULL.
+const char *differing_query(ts_batch *cpu, ts_batch *twin);
+
+#endif
