@@ -34,7 +34,7 @@ suites = [
   'models/load',
   'solver/effort',
 ]
-long_suites = ['kinds', 'piles', 'shape_pairs']  # left out under the sanitizers
+long_suites = ['kinds', 'piles', 'shape_pairs', 'vary']  # left out under the sanitizers
 foreach suite : suites
   folder = suite.split('/')[0]
   name = suite.split('/')[1]

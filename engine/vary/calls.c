@@ -29,7 +29,8 @@ typedef struct {
   ts_status status;
 } change;
 
-static bool is_allocated(change *c, const void *memory) {
+static void *zeroed(change *c, size_t bytes) {
+  void *memory = calloc(1, bytes);
   if (!memory) c->status = ts_fail(c->error, TS_NO_MEMORY, "out of memory");
   return memory;
 }
@@ -39,8 +40,8 @@ static void *place(change *c, const void *source, size_t bytes, int copies) {
   if (c->status) return NULL;
   size_t all = bytes * (size_t)copies;
   ts_varied *varied = c->batch->varied;
-  block *kept = calloc(1, sizeof *kept);
-  if (!is_allocated(c, kept)) return NULL;
+  block *kept = zeroed(c, sizeof *kept);
+  if (!kept) return NULL;
   kept->next = varied->blocks;
   varied->blocks = kept;
   c->status = ts_batch_allocate(c->batch, all ? all : 1, &kept->array, c->error);
@@ -65,9 +66,9 @@ static void *place_for_each_world(change *c, const void *source, size_t bytes) {
 
 static void prepare(change *c) {
   ts_batch *batch = c->batch;
-  if (!batch->varied) batch->varied = calloc(1, sizeof *batch->varied);
+  if (!batch->varied) batch->varied = zeroed(c, sizeof *batch->varied);
   ts_varied *v = batch->varied;
-  if (!is_allocated(c, v) || v->ready) return;
+  if (!v || v->ready) return;
   ts_variation_free(&v->host);
   c->status = ts_variation_build(batch->model, &v->host, c->error);
   v->host.recipe.spare = ts_sandbox_words(&batch->tables);
@@ -109,8 +110,8 @@ static void split_tables(change *c, int variable) {
     return;
   }
   size_t words = (size_t)own->count * (size_t)own->width;
-  float *values = calloc(words + 1, sizeof *values);
-  if (is_allocated(c, values)) {
+  float *values = zeroed(c, (words + 1) * sizeof *values);
+  if (values) {
     for (size_t i = 0; i < words; i++) values[i] = host->recipe.element[own->first + i].nominal;
     own->given = place_for_each_world(c, values, words * sizeof *values);
   }
