@@ -9,7 +9,8 @@
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define REFUSE(...) ts_fail(error, TS_BAD_INPUT, __VA_ARGS__)
 
-enum { MAX_COLUMNS = 1 << 20, MAX_THREADS = 4096 };  // such a matrix takes 4 TB
+// Offsets within a tile stay ints. A matrix of that many columns would take 4 TB.
+enum { MAX_COLUMNS = 1 << 20, MAX_SIDES = 1 << 25, MAX_THREADS = 4096 };
 
 static ts_status open_backend(const ts_linalg_calls *calls, const ts_linalg_options *options,
                               ts_linalg **linalg, ts_error *error) {
@@ -71,7 +72,9 @@ static ts_status check_shape(const ts_linalg *linalg, const ts_matrices *shape, 
   if (shape->n < 0 || shape->n > MAX_COLUMNS) {
     return REFUSE("n must be from 0 to %d, not %d", MAX_COLUMNS, shape->n);
   }
-  if (rhs < 0) return REFUSE("the count of right-hand sides is negative: %d", rhs);
+  if (rhs < 0 || rhs > MAX_SIDES) {
+    return REFUSE("right-hand sides must number from 0 to %d, not %d", MAX_SIDES, rhs);
+  }
   if (shape->count > (INT64_MAX >> 3) / (1 + (int64_t)shape->n * ((int64_t)shape->n + rhs))) {
     return REFUSE("%" PRId64 " matrices of %d columns exceed any memory", shape->count, shape->n);
   }

@@ -100,11 +100,7 @@ struct BlockFactor : Systems {
     if (s.warp < rhs) begin_column(s.index, s.warp, solution);
     load(s);
     if (factored) {
-      TS_ROLLED
-      for (int k = s.warp; k < tiles; k += ts_warps()) {
-        invert_diagonal<TS_TILE>(tile_at(s, k, k), a.n - k * TS_TILE, s.q + k * TS_TILE);
-      }
-      __syncthreads();
+      invert_diagonals(s);
     } else {
       factor(s);
     }
@@ -116,7 +112,7 @@ struct BlockFactor : Systems {
     }
   }
 
- private:
+ protected:
   __device__ __forceinline__ float *tile_at(const Share &s, int row, int column) const {
     int square = ts_imin(row, tiles);
     return s.shared + ((square * (square + 1) >> 1) + (row - square) * tiles + column) * kTileWords;
@@ -145,6 +141,15 @@ struct BlockFactor : Systems {
     __syncthreads();
   }
 
+  __device__ __forceinline__ void invert_diagonals(const Share &s) const {
+    TS_ROLLED
+    for (int k = s.warp; k < tiles; k += ts_warps()) {
+      invert_diagonal<TS_TILE>(tile_at(s, k, k), a.n - k * TS_TILE, s.q + k * TS_TILE);
+    }
+    __syncthreads();
+  }
+
+ private:
   // While one warp factors a diagonal tile, the others finish with the column before it. That
   // warp changes from column to column, to spread the work over the multiprocessor's schedulers.
   __device__ __forceinline__ void factor(const Share &s) const {

@@ -7,9 +7,9 @@
 
 #include <algorithm>
 
-#include "linalg/batched/gpu_factor.h"
 #include "linalg/batched/gpu_panels.h"
 #include "linalg/batched/gpu_rank_one.h"
+#include "linalg/batched/gpu_solve.h"
 #include "linalg/batched/job.h"
 
 namespace batched {
@@ -60,22 +60,24 @@ class Plan {
   void run(const ts_linalg_job &job) {
     bool rank_one = job.verb == TS_UPDATE || job.verb == TS_DOWNDATE;
     bool whole = job.n <= tuning_.whole && block_words(job.n, true) <= gpu_.shared_words();
-    int64_t most = kPartWords / job.n / (whole || rank_one ? 1 : job.n);
+    bool at_once = whole && (job.n <= 16 || job.rhs < kManySides || solve_warps(job) == 0);
+    int64_t most = kPartWords / job.n / (at_once || rank_one ? 1 : job.n);
     most = std::max<int64_t>(most, 1);
     for (int64_t first = 0; first < job.count; first += most) {
       ts_linalg_job part = ts_linalg_part(&job, first, std::min(most, job.count - first));
       if (rank_one) {
         change(part);
-      } else if (whole) {
+      } else if (at_once) {
         in_shared_memory(part);
       } else {
-        in_blocks(part);
+        in_turn(part, whole);
       }
     }
   }
 
  private:
   static constexpr int64_t kPartWords = 1 << 28;
+  static constexpr int kManySides = 8;
   Gpu &gpu_;
   const Tuning &tuning_;
 
@@ -119,13 +121,36 @@ class Plan {
                 job.count, warps, RankOne::kRotationWords + warps * kTileWords);
   }
 
-  void in_blocks(ts_linalg_job job) {
+  int solve_warps(const ts_linalg_job &job) const {
+    int room = (gpu_.shared_words() - block_words(job.n, false)) / (tiles_for(job.n) * kTileWords);
+    return std::min({room, tiles_for(job.rhs), BlockSolve::kThreads / 32});
+  }
+
+  void solve_many(const ts_linalg_job &job, const float *l) {
+    int tiles = tiles_for(job.n), warps = solve_warps(job);
+    Systems s{};
+    s.a = matrices_of(job, l), s.rhs = job.rhs, s.b = job.b, s.x = job.x;
+    bool aligned =
+        job.n % 4 == 0 && job.rhs % 4 == 0 && ((uintptr_t)job.b | (uintptr_t)job.x) % 16 == 0;
+    gpu_.launch(BlockSolve{{s, tiles, 1, 0, nullptr}, aligned}, job.count, warps,
+                block_words(job.n, false) + warps * tiles * kTileWords);
+  }
+
+  // Factors, and then solves.
+  void in_turn(ts_linalg_job job, bool whole) {
     bool unwanted = job.verb == TS_FACTOR && !job.l;
     auto factors = gpu_.template borrow<float>(unwanted ? job.count * job.n * job.n : 0);
     if (unwanted) job.l = factors.get();
     if (gpu_.failed()) return;
+    const float *l = job.verb == TS_FACTOR ? job.l : job.a;
+    if (whole) {
+      ts_linalg_job alone = job;
+      alone.rhs = 0;
+      if (job.verb == TS_FACTOR) in_shared_memory(alone);
+      return solve_many(job, l);
+    }
     if (job.verb == TS_FACTOR) factor_in_blocks(job);
-    if (job.rhs) gpu_.solve(job, job.verb == TS_FACTOR ? job.l : job.a);
+    if (job.rhs) gpu_.solve(job, l);
   }
 
   // After each block of columns, the last 2^k blocks are subtracted from the next 2^k, where 2^k

@@ -176,7 +176,8 @@ static bool promises_bits(int n) {
 
 START_TEST(factors_and_solves) {
   ts_matrices s = shape_for(sizes[_i / 2], _i % 2);
-  int rhs = _i % 3 == 0 ? 1 : 1 + _i % 5;
+  const int sides[] = {1, 3, 36, 1, 9, 5, 131};
+  int rhs = sides[_i % COUNT(sides)];
   size_t columns = (size_t)s.count * s.n * rhs;
   array *a = random_matrices(&s, 6), *b = random_array(columns), *status = new_array(s.count);
   array *l = new_array(a->words), *x = new_array(columns);
