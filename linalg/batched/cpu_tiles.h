@@ -43,15 +43,17 @@ static inline void solve_tile(const cpu_tile *restrict diagonal, cpu_tile *restr
 static inline void subtract_tile(const cpu_tile *left, const cpu_tile *right,
                                  cpu_tile *restrict target) {
   for (int k = 0; k < TS_TILE; k += 2) {
-    float sum[2][TS_TILE];
-    memcpy(sum, target->at[k], sizeof sum);
+    float sum[2][TS_TILE] = {{0}};
     for (int j = 0; j < TS_TILE; j++) {
       for (int i = 0; i < TS_TILE; i++) {
-        sum[0][i] = fmaf(-left->at[j][i], right->at[j][k], sum[0][i]);
-        sum[1][i] = fmaf(-left->at[j][i], right->at[j][k + 1], sum[1][i]);
+        sum[0][i] = fmaf(left->at[j][i], right->at[j][k], sum[0][i]);
+        sum[1][i] = fmaf(left->at[j][i], right->at[j][k + 1], sum[1][i]);
       }
     }
-    memcpy(target->at[k], sum, sizeof sum);
+    for (int i = 0; i < TS_TILE; i++) {
+      target->at[k][i] -= sum[0][i];
+      target->at[k + 1][i] -= sum[1][i];
+    }
   }
 }
 
@@ -73,9 +75,11 @@ static inline void backward_through(const cpu_tile *diagonal, int size, float *r
 
 static inline void forward_past(const cpu_tile *l, int rows, const float *known,
                                 float *restrict x) {
+  float sum[TS_TILE] = {0};
   for (int j = 0; j < TS_TILE; j++) {
-    for (int i = 0; i < rows; i++) x[i] = fmaf(-l->at[j][i], known[j], x[i]);
+    for (int i = 0; i < TS_TILE; i++) sum[i] = fmaf(l->at[j][i], known[j], sum[i]);
   }
+  for (int i = 0; i < rows; i++) x[i] -= sum[i];
 }
 
 static inline void backward_past(const cpu_tile *l, int rows, const float *known,

@@ -108,11 +108,7 @@ TS_FN void solve_tile(const float *diagonal, const float *q, float *tile) {
 // of 4 columns. Neighbours share each operand, which halves the cost of loading it.
 TS_FN void subtract_tile(const float *left, const float *right, float *target) {
   int lane = lane_index(), row = 16 * (lane & 1) + 8 * (lane >> 4), column = 2 * (lane & 14);
-  Four sum[4][2];
-  TS_UNROLL
-  for (int e = 0; e < 8; e++) {
-    sum[e / 2][e % 2] = four(target + place(row + e % 2 * 4, column) + e / 2 * TS_TILE);
-  }
+  Four sum[4][2] = {};
   TS_ROLLED
   for (int first = 0; first < TS_TILE; first += 8) {
     TS_UNROLL
@@ -124,13 +120,17 @@ TS_FN void subtract_tile(const float *left, const float *right, float *target) {
       TS_UNROLL
       for (int e = 0; e < 32; e++) {
         float &entry = sum[e / 8][e / 4 % 2].at[e % 4];
-        entry = fmaf(-down[e / 4 % 2].at[e % 4], across.at[e / 8], entry);
+        entry = fmaf(down[e / 4 % 2].at[e % 4], across.at[e / 8], entry);
       }
     }
   }
   TS_UNROLL
   for (int e = 0; e < 8; e++) {
-    four(target + place(row + e % 2 * 4, column) + e / 2 * TS_TILE) = sum[e / 2][e % 2];
+    float *entries = target + place(row + e % 2 * 4, column) + e / 2 * TS_TILE;
+    Four less = four(entries);
+    TS_UNROLL
+    for (int i = 0; i < 4; i++) less.at[i] -= sum[e / 2][e % 2].at[i];
+    four(entries) = less;
   }
   __syncwarp();
 }
@@ -164,13 +164,14 @@ TS_FN float backward_through(const float *diagonal, float q, float x) {
 }
 
 TS_FN float forward_past(const float *tile, const float *known, float x) {
+  float sum = 0.0f;
   TS_UNROLL
   for (int group = 0; group < TS_TILE; group += 4) {
     Four y = four(known + group);
     TS_UNROLL
-    for (int k = 0; k < 4; k++) x = fmaf(-tile[place(lane_index(), group + k)], y.at[k], x);
+    for (int k = 0; k < 4; k++) sum = fmaf(tile[place(lane_index(), group + k)], y.at[k], sum);
   }
-  return x;
+  return x - sum;
 }
 
 TS_FN float backward_past(const float *tile, const float *known, float x) {

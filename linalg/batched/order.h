@@ -1,6 +1,7 @@
 // The batched Cholesky's order of operations, and the scalar steps that both backends share.
 //
-// `a -= b c` is one fused operation. Columns go in tiles of 32, and for each tile in turn:
+// `a -= b c` and `a += b c` are fused operations. Columns go in tiles of 32, and for each tile in
+// turn:
 //
 // 1. Its diagonal tile is eliminated without square roots. This is ts_plain_factor's order, with
 //    the indices reversed:
@@ -8,11 +9,12 @@
 //    Then L[j][j] = sqrt(A[j][j]), q[j] = 1 / L[j][j] and L[i][j] = A[i][j] q[j].
 // 2. Each row i below it is solved for:
 //      for j rising: L[i][j] = A[i][j] q[j];  A[i][k] -= L[i][j] L[k][j]   (k > j, in the tile)
-// 3. Every later entry gives up the tile's share:
-//      for j rising: A[i][k] -= L[i][j] L[k][j]
+// 3. Every later entry gives up the tile's share. It is summed apart, since the entry is often much
+//    larger and would round each term:
+//      s = 0;  for j rising: s += L[i][j] L[k][j];  A[i][k] -= s
 //
-// A solve is, for j rising: x[j] *= q[j]; x[i] -= L[i][j] x[j]   (i > j)
-//       and for j falling: x[j] *= q[j]; x[i] -= L[j][i] x[j]   (i < j).
+// A solve takes the right-hand side through steps 2 and 3 as one more row, and then goes back:
+//      for j falling: x[j] *= q[j];  x[i] -= L[j][i] x[j]   (i < j)
 // A rank-1 change rotates each column against the vector, for j rising.
 #ifndef TS_LINALG_BATCHED_ORDER_H
 #define TS_LINALG_BATCHED_ORDER_H
