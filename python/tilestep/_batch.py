@@ -15,6 +15,7 @@ import numpy as np
 from tilestep import _c, _checks, _dlpack, _streams
 from tilestep._model import Model
 
+_MODES = ("deterministic", "fast")  # ts_mode
 _SCALARS = {"time", "ncon", "nefc", "solver_niter"}  # and the reports: [worlds], not [worlds, 1]
 
 
@@ -45,10 +46,15 @@ class _Allocation:
 
 
 class Batch:
-    def __init__(self, model: Model, worlds: int, device: object, threads: int) -> None:
+    def __init__(
+        self, model: Model, worlds: int, device: object, threads: int, mode: str = "deterministic"
+    ) -> None:
+        if mode not in _MODES:
+            raise ValueError(f"mode must be {_MODES[0]!r} or {_MODES[1]!r}, not {mode!r}")
         self.worlds = _checks.integer("worlds", worlds, least=1)
         backend, gpu = _parse_device(device)
-        options = _c.BatchOptions(self.worlds, backend, 0, _checks.integer("threads", threads), gpu)
+        threads = _checks.integer("threads", threads)
+        options = _c.BatchOptions(self.worlds, backend, _MODES.index(mode), threads, gpu)
         self.handle = handle = ctypes.c_void_p()
         _c.batch_create(model.handle, options, handle)
         free_with(self, lambda: _c.library.ts_batch_free(handle), model)

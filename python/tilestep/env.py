@@ -28,7 +28,8 @@ class Env:
 
     `task` is "humanoid", "dex_hand" or a `Task`. Arrays are PyTorch's on a GPU or with `tensors`,
     and otherwise NumPy's. The device "mujoco" steps MuJoCo itself, to check a policy against it.
-    A world's episodes depend on the seed, its global index and its actions alone.
+    A world's episodes depend on the seed, its global index and its actions alone. `options` are
+    those of `Sim`, such as `first_world`.
     """
 
     def __init__(
@@ -38,16 +39,15 @@ class Env:
         device: object = "auto",
         *,
         seed: int = 0,
-        first_world: int = 0,
         tensors: bool = False,
-        threads: int = 0,
+        **options: Any,
     ) -> None:
         self.task = task = tasks.find(task)
         self.sim: Sim | MujocoWorlds
         if device == "mujoco":
-            self.sim = MujocoWorlds(Sim(task.scene, 1, "cpu", first_world=first_world), worlds)
+            self.sim = MujocoWorlds(Sim(task.scene, 1, "cpu", **options), worlds)
         else:
-            self.sim = Sim(task.scene, worlds, device, first_world=first_world, threads=threads)
+            self.sim = Sim(task.scene, worlds, device, **options)
         self.worlds, self.device = self.sim.worlds, self.sim.device
         self.xp: Any = importlib.import_module("torch") if tensors or self.device != "cpu" else np
         self.data = SimpleNamespace(

@@ -63,11 +63,10 @@ class Sim:
         device: object = "auto",
         *,
         outputs: Iterable[str] = (),
-        settings: Mapping[str, object] | None = None,
-        threads: int = 0,
+        **options: Any,
     ) -> None:
         name, self._device = _find_device(device)
-        self._sim = sim = tilestep.Sim(model, worlds, name, settings=settings, threads=threads)
+        self._sim = sim = tilestep.Sim(model, worlds, name, **options)
         self._index = {field: index for index, field in enumerate(sim.fields)}
         self._inputs = set(sim._with_roles(_c.INPUT))
         carried = [*sim._with_roles(_c.STATE, _c.INPUT), "status", *_checks.names(outputs)]

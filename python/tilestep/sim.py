@@ -36,7 +36,7 @@ class Sim:
     `model` is a bundled scene's name, a file that MuJoCo loads, or a `mujoco.MjModel`, which is
     copied. `device` is "auto", "cpu", "cuda" or "cuda:N". `settings` overrides MJCF options and
     capacities. `first_world` is the global index of the first world. `threads` is for the CPU,
-    where 0 uses every core.
+    where 0 uses every core. `mode` is "deterministic" or "fast".
 
     A `mask` is one bool for each world, on the Sim's device. Work goes on `stream`, or else on
     PyTorch's current stream. Only the calls that say so wait for it or allocate.
@@ -53,9 +53,10 @@ class Sim:
         settings: Mapping[str, object] | None = None,
         first_world: int = 0,
         threads: int = 0,
+        mode: str = "deterministic",
     ) -> None:
         self._first = _checks.integer("first_world", first_world, most=2**62)
-        self._batch = Batch(_model.load(model, settings or {}), worlds, device, threads)
+        self._batch = Batch(_model.load(model, settings or {}), worlds, device, threads, mode)
         self._fields: dict[str, View] = {}
         self._roles: dict[str, int] = {}
         self._copies: dict[str, mujoco.MjModel] = {}

@@ -32,6 +32,7 @@ CASES = [
     (lambda s: Sim("humanoid", threads=5000), ValueError, "threads"),
     (lambda s: Sim("humanoid", settings={"speed": 1}), ValueError, "speed"),
     (lambda s: Sim("humanoid", settings=["timestep=1"]), TypeError, "settings must be a dict"),
+    (lambda s: Sim("humanoid", mode="quick"), ValueError, "mode must be"),
     (lambda s: s.qpso, AttributeError, "did you mean 'qpos'"),
     (lambda s: setattr(s, "ctrl", 0), AttributeError, "write into"),
     (lambda s: s.step(-1), ValueError, "steps must be from 0"),
