@@ -65,7 +65,8 @@ libtilestep = shared_library('tilestep',
   dependencies: library_deps,
   link_args: cuda_deps.length() > 0 ? ['-Wl,--exclude-libs,libcudart_static.a'] : [],
   install: true,
-  kwargs: wheel ? {'install_dir': package_dir} : {'soversion': 0, 'install_rpath': mujoco_dir},
+  install_rpath: wheel ? '$ORIGIN/../mujoco' : mujoco_dir,
+  kwargs: wheel ? {'install_dir': package_dir} : {'soversion': 0},
 )
 tilestep_dep = declare_dependency(link_with: libtilestep, include_directories: root)
 if not wheel

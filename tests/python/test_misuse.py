@@ -1,5 +1,6 @@
 """Each wrong call raises an exception that names its cause, and none ends the interpreter."""
 
+import contextlib
 import copy
 import pickle
 import re
@@ -120,13 +121,19 @@ except ImportError as failure:
 @pytest.mark.parametrize("scene", ["dex_hand", *SMALL_SCENES], ids=lambda path: Path(path).stem)
 def test_rubbish_in_any_field_is_cured_by_a_reset(scene):
     sim, random = shaken(scene, 2, "cpu", steps=3), np.random.default_rng(0)
-    scan = sim.rays([(0, 0, 1)], DOWN)
+    scan, force = sim.rays([(0, 0, 1)], DOWN), np.zeros(sim.xpos.shape, np.float32)
     for view in sim.fields.values():
         array = np.asarray(view)
         for rubbish in (-(10**9), 10**9, -3, 7, np.nan if array.dtype.kind == "f" else 0):
             chosen = random.random(array.shape) < 0.5
             array[chosen] = np.array(rubbish).astype(array.dtype)
             scan.cast()
+            sim.step(0, contact_force=force)
+            sim.mass_matrix()
+            sim.jacobians("body", [0, sim.model.nbody - 1])
+            with contextlib.suppress(ValueError, mujoco.FatalError):
+                sim.to_mujoco()
+            sim.refresh()
             sim.step()
             sim.reset()
     fresh = Sim(scene, 2, "cpu")
