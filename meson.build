@@ -69,8 +69,13 @@ libtilestep = shared_library('tilestep',
   kwargs: wheel ? {'install_dir': package_dir} : {'soversion': 0},
 )
 tilestep_dep = declare_dependency(link_with: libtilestep, include_directories: root)
-if not wheel
-  install_headers('engine/tilestep.h', 'engine/tilestep_recording.h', 'linalg/tilestep_linalg.h')
+public_headers = files('engine/tilestep.h', 'engine/tilestep_recording.h', 'linalg/tilestep_linalg.h')
+if wheel
+  install_data(public_headers, install_dir: package_dir / 'include')
+  configure_file(input: 'python/tilestep.pc.in', output: 'tilestep.pc', install_dir: package_dir,
+                 configuration: {'VERSION': meson.project_version()})
+else
+  install_headers(public_headers)
   import('pkgconfig').generate(name: 'tilestep', libraries: ['-L${libdir}', '-ltilestep'],
     description: 'Steps thousands of MuJoCo worlds at once, with the same bits on CPU and GPU')
 endif

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs the last commit into fresh environments, from a wheel and from a git URL, and runs the
-# README's example and a benchmark in each. Arguments go to `meson setup`, as in -Dcuda=disabled.
+# README's example, a benchmark and the manual's C program in each.
+# Arguments go to `meson setup`, as in -Dcuda=disabled.
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
@@ -10,7 +11,8 @@ cd "$scratch"
 options=("${@/#/--config-settings=setup-args=}")
 url=git+file://$checkout
 awk '/^```$/ && inside { exit } inside; /^```python$/ { inside = 1 }' "$checkout/README.md" >example.py
-[[ -s example.py ]]
+awk '/^```$/ && inside { exit } inside; /^```c$/ { inside = 1 }' "$checkout/docs/c-library.md" >example.c
+[[ -s example.py && -s example.c ]]
 
 # check NAME SOURCE
 check() {
@@ -18,6 +20,10 @@ check() {
   "$1/bin/pip" install --quiet "${options[@]}" "$2"
   "$1/bin/python" example.py
   "$1/bin/tilestep" bench humanoid --steps 100
+  package=$("$1/bin/python" -c 'import tilestep; print(*tilestep.__path__)')
+  read -ra flags <<<"$(PKG_CONFIG_PATH=$package pkg-config --cflags --libs tilestep)"
+  cc example.c "${flags[@]}" -o example
+  ./example "$package/scenes/humanoid/scene.xml"
   echo "==== the install from a $1 works"
 }
 

@@ -25,7 +25,7 @@ if library.mj_version() != mujoco.mj_version():
     raise ImportError(_WRONG_MUJOCO)
 
 AUTO, CPU, CUDA = range(3)
-STATE, INPUT, DERIVED, REPORT = range(4)
+STATE, INPUT, DERIVED, REPORT, VARIED = range(5)
 WORLD_FRAME, BODY_FRAME, SITE_FRAME = range(3)
 DTYPES = [np.dtype(name) for name in ("float32", "float64", "int32", "int64", "uint64", "uint8")]
 _EXCEPTIONS = {1: ValueError, 2: NotImplementedError, 3: MemoryError, 4: RuntimeError}
@@ -151,6 +151,9 @@ forward = fallible("ts_batch_forward", _P, _P, _P)
 refresh = fallible("ts_batch_refresh", _P, _P, _P)
 jacobians = fallible("ts_batch_jacobians", _P, POINTER(c_int), c_int, _P, _P, _P, _P)
 mass_matrix = fallible("ts_batch_mass_matrix", _P, _P, _P, _P)
+vary = fallible("ts_batch_vary", _P, c_char_p, POINTER(Field), _P)
+recompute = fallible("ts_batch_recompute", _P, _P, _P)
+check_varied = fallible("ts_batch_check_varied", _P, _P)
 reset = fallible("ts_batch_reset", _P, _P, _P)
 write_hash = fallible("ts_batch_hash", _P, _P)
 wait = fallible("ts_batch_wait", _P, _P)

@@ -1,5 +1,6 @@
 """From a scene's name, a path or an MjModel to a ts_model, and back to an MjModel."""
 
+import copy
 import ctypes
 import os
 import pathlib
@@ -9,6 +10,7 @@ from collections.abc import Mapping
 
 import mujoco
 import numpy as np
+from numpy.typing import NDArray
 
 from tilestep import _c, _checks
 
@@ -69,3 +71,24 @@ def load(source: _checks.Path | mujoco.MjModel, settings: Mapping[str, object]) 
     for note in _c.library.ts_model_notes(handle).decode().splitlines():
         warnings.warn(note, stacklevel=3)
     return model
+
+
+def edited(model: mujoco.MjModel, values: Mapping[str, NDArray[np.float32]]) -> mujoco.MjModel:
+    """A copy with those values of varied fields, and the constants that follow from them."""
+    result = copy.copy(model)
+    for name, row in values.items():
+        target = getattr(result.opt if name == "gravity" else result, name)
+        target[...] = row.reshape(target.shape)
+    if "geom_size" in values:
+        # mj_setConst leaves the bounds alone. Wide ones do no harm; the bodies' trees go unused.
+        sizes = model.geom_size
+        growth = (result.geom_size / np.where(sizes > 0, sizes, np.inf)).max(axis=1, initial=1)
+        result.geom_rbound *= growth
+        result.geom_aabb[:, 3:] *= growth[:, None]
+        result.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_MIDPHASE
+    if values:
+        try:
+            mujoco.mj_setConst(result, mujoco.MjData(result))
+        except mujoco.FatalError as failure:
+            raise ValueError(f"MuJoCo refuses this world's varied fields: {failure}") from None
+    return result

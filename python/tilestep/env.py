@@ -45,9 +45,13 @@ class Env:
         self.task = task = tasks.find(task)
         self.sim: Sim | MujocoWorlds
         if device == "mujoco":
+            if task.varies:
+                raise NotImplementedError("a task that varies the model cannot run in MuJoCo")
             self.sim = MujocoWorlds(Sim(task.scene, 1, "cpu", **options), worlds)
         else:
             self.sim = Sim(task.scene, worlds, device, **options)
+            for name in _checks.names(task.varies):
+                self.sim.vary(name)
         self.worlds, self.device = self.sim.worlds, self.sim.device
         self.xp: Any = importlib.import_module("torch") if tensors or self.device != "cpu" else np
         self.data = SimpleNamespace(
@@ -96,6 +100,8 @@ class Env:
         self.draws *= 2.0**-23
         self.draws -= 1
         self.task.start(self, mask[:, None])
+        if self.task.varies and isinstance(self.sim, Sim):
+            self.sim.recompute(mask)
         if self.task.refresh:
             self.sim.refresh(mask)
 

@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 import mujoco
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 import tilestep
 from tilestep import _c, _checks, named
@@ -52,8 +52,9 @@ class Sim:
     """Steps a state, which is a dict of arrays by field name. No call changes its arguments.
 
     The state holds the state and input fields, `status`, and the `outputs`: any derived fields or
-    counters, and "net_contact_force". The other arguments are those of `tilestep.Sim`, but "auto"
-    is JAX's first device. Keep the Sim for as long as functions compiled from it are in use.
+    counters, and "net_contact_force". `varied` gives fields of the model a fixed value for each
+    world. The other arguments are those of `tilestep.Sim`, but "auto" is JAX's first device. Keep
+    the Sim for as long as functions compiled from it are in use.
     """
 
     def __init__(
@@ -63,10 +64,15 @@ class Sim:
         device: object = "auto",
         *,
         outputs: Iterable[str] = (),
+        varied: Mapping[str, ArrayLike] | None = None,
         **options: Any,
     ) -> None:
         name, self._device = _find_device(device)
         self._sim = sim = tilestep.Sim(model, worlds, name, **options)
+        for field, values in dict(varied or {}).items():
+            sim.vary(field).write(values)
+        sim.recompute()
+        sim.check_varied()
         self._index = {field: index for index, field in enumerate(sim.fields)}
         self._inputs = set(sim._with_roles(_c.INPUT))
         carried = [*sim._with_roles(_c.STATE, _c.INPUT), "status", *_checks.names(outputs)]
@@ -75,6 +81,8 @@ class Sim:
         for field in carried:
             if field == _FORCE:
                 self._start[field] = np.zeros(sim.xpos.shape, np.float32)
+            elif field in sim._with_roles(_c.VARIED):
+                raise ValueError(f"{field} is fixed, so it cannot be part of the state")
             elif field in sim.fields:
                 self._start[field] = _narrow(sim.fields[field].read())
             else:

@@ -28,6 +28,7 @@ class Status(enum.IntFlag):
     NOT_FINITE = 1
     CONTACTS_FULL = 2
     ROWS_FULL = 4
+    BAD_VALUE = 8  # in a varied field; a recompute clears it, and a reset does not
 
 
 class Sim:
@@ -61,9 +62,13 @@ class Sim:
         self._roles: dict[str, int] = {}
         self._copies: dict[str, mujoco.MjModel] = {}
         self._recorder: _Recorder | None = None
-        for name, role, memory in self._batch.fields():
-            self._fields[name], self._roles[name] = View(self._batch, memory), role
+        self._find_fields()
         self.set_noise(0)
+
+    def _find_fields(self) -> None:
+        for name, role, memory in self._batch.fields():
+            if name not in self._fields:
+                self._roles[name], self._fields[name] = role, View(self._batch, memory)
 
     @property
     def worlds(self) -> int:
@@ -97,7 +102,9 @@ class Sim:
         return MappingProxyType(self._fields)
 
     def _with_roles(self, *roles: int) -> dict[str, View]:
-        return {name: view for name, view in self._fields.items() if self._roles[name] in roles}
+        return {
+            name: view for name, view in list(self._fields.items()) if self._roles[name] in roles
+        }
 
     def __getattr__(self, name: str) -> View:
         if name.startswith("_"):
@@ -207,6 +214,35 @@ class Sim:
         step = _checks.integer("step", step, most=_checks.INT64_MAX)
         self._batch.call(_c.draw_controls, step, stream=stream)
 
+    # ---- Domain randomisation ----
+
+    def vary(self, name: str, *, stream: object = None) -> View:
+        """Give each world its own copy of a field of the model, or of "gravity", to write into.
+
+        It is then a field of the Sim. This allocates and waits, so do it before capturing a graph.
+        """
+        if not isinstance(name, str):
+            raise TypeError(f"name must be a str, not {type(name).__name__}")
+        with self._batch.turn:
+            self._batch.call(_c.vary, _checks.c_string(name), None, stream=stream)
+            self._find_fields()
+        return self._fields[name]
+
+    def recompute(self, mask: object = None, *, stream: object = None) -> None:
+        """After writing varied fields: check them, and work out the constants that follow them."""
+        self._batch.call_masked(_c.recompute, mask=mask, stream=stream)
+
+    def check_varied(self, *, stream: object = None) -> None:
+        """Raise ValueError for the first value that a recompute found to be bad. It waits."""
+        self._batch.call(_c.check_varied, stream=stream)
+
+    def world_model(self, world: int = 0, *, stream: object = None) -> mujoco.MjModel:
+        """A new copy of the model, with that world's varied fields. It waits."""
+        world = _checks.integer("world", world, most=self.worlds - 1)
+        varied = self._with_roles(_c.VARIED).items()
+        values = {name: view._world(world).read(stream=stream)[0] for name, view in varied}
+        return _model.edited(self._model_copy(), values)
+
     # ---- For controllers ----
 
     def mass_matrix(self, mask: object = None, *, out: Any = None, stream: object = None) -> Any:
@@ -254,7 +290,7 @@ class Sim:
     def snapshot(
         self, into: Snapshot | None = None, mask: object = None, *, stream: object = None
     ) -> Snapshot:
-        """Copy state, inputs and reports to new memory, or `into` an earlier snapshot."""
+        """Copy state, inputs, reports and varied fields to new memory, or `into` a snapshot."""
         kept = self._kept()
         if into is None and mask is not None:
             raise ValueError("a new snapshot takes every world; pass `into` with a mask")
@@ -265,9 +301,11 @@ class Sim:
     def restore(self, snapshot: Snapshot, mask: object = None, *, stream: object = None) -> None:
         """Copy a snapshot back. The derived fields wait for the next step or forward."""
         copy_worlds(self._batch, self._kept(), _checked(snapshot), mask, stream)
+        if self._with_roles(_c.VARIED):
+            self.recompute(mask, stream=stream)
 
     def _kept(self) -> dict[str, View]:
-        return self._with_roles(_c.STATE, _c.INPUT, _c.REPORT)
+        return self._with_roles(_c.STATE, _c.INPUT, _c.REPORT, _c.VARIED)
 
     @contextlib.contextmanager
     def record(
@@ -295,9 +333,12 @@ class Sim:
     def to_mujoco(
         self, world: int = 0, data: mujoco.MjData | None = None, *, stream: object = None
     ) -> mujoco.MjData:
-        """Copy a world's state and inputs into an MjData, and run `mj_forward` on it. It waits."""
+        """Copy a world's state and inputs into an MjData, and run `mj_forward` on it. It waits.
+
+        Without `data`, it makes one for the `world_model`.
+        """
         world = _checks.integer("world", world, most=self.worlds - 1)
-        data = mujoco.MjData(self.model) if data is None else data
+        data = mujoco.MjData(self.world_model(world, stream=stream)) if data is None else data
         if not isinstance(data, mujoco.MjData):
             raise TypeError(f"data must be a mujoco.MjData, not {type(data).__name__}")
         for name, view in self._with_roles(_c.STATE, _c.INPUT).items():

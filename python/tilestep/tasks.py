@@ -22,6 +22,7 @@ class Task(abc.ABC):
     substeps: int  # physics steps to a control step
     episode_steps: int  # control steps
     draws = 0  # columns of `env.draws`
+    varies: tuple[str, ...] = ()  # fields of the model that `start` writes
     refresh = False  # whether the task reads poses or sensors
 
     @abc.abstractmethod

@@ -81,6 +81,14 @@ def test_the_queries_are_the_stateful_sims(device):
     assert force.read().any()
 
 
+def test_varied_fields_hold_for_each_world(device):
+    gravity = [(0, 0, -1), (0, 0, -3)]
+    sim = tilestep.jax.Sim("humanoid", 2, device, varied={"gravity": gravity})
+    state = sim.initial_state()
+    state = sim.step(state | {"qpos": state["qpos"].at[:, 2].add(1)}, 10)
+    assert state["qvel"][:, 2].tolist() == pytest.approx([-0.05, -0.15], rel=1e-3)
+
+
 def test_vmap_steps_one_batch_after_another():
     sim = tilestep.jax.Sim("humanoid", 2, "cpu")
     start = sim.initial_state()

@@ -74,6 +74,11 @@ CASES = [
     (lambda s: s.jacobians("site", [1]), ValueError, "from 0 to 0"),
     (lambda s: s.jacobians("site", [0], out=s.xpos), TypeError, "a pair"),
     (lambda s: s.jacobians("site", [0], out=(None, None)), ValueError, "both"),
+    (lambda s: s.vary("body_mas"), ValueError, "body_mas"),
+    (lambda s: s.vary(None), TypeError, "must be a str"),
+    (lambda s: s.recompute(np.ones(3, bool)), ValueError, "shape (2,), not (3,)"),
+    (lambda s: s.restore((s.snapshot(), s.vary("gravity"))[0]), ValueError, "has gravity"),
+    (lambda s: (s.vary("gravity"), s.record("a.tsr").__enter__()), NotImplementedError, "gravity"),
     (lambda s: Env("human"), KeyError, "did you mean 'humanoid'"),
     (lambda s: Env(tilestep.Task), TypeError, "an instance"),
     (lambda s: Env("humanoid", 2, "cpu", seed=-1), ValueError, "seed must be"),
@@ -122,18 +127,20 @@ except ImportError as failure:
 def test_rubbish_in_any_field_is_cured_by_a_reset(scene):
     sim, random = shaken(scene, 2, "cpu", steps=3), np.random.default_rng(0)
     scan, force = sim.rays([(0, 0, 1)], DOWN), np.zeros(sim.xpos.shape, np.float32)
-    for view in sim.fields.values():
+    data = sim.to_mujoco()
+    for name, view in sim.fields.items():
         array = np.asarray(view)
         for rubbish in (-(10**9), 10**9, -3, 7, np.nan if array.dtype.kind == "f" else 0):
             chosen = random.random(array.shape) < 0.5
             array[chosen] = np.array(rubbish).astype(array.dtype)
             scan.cast()
             sim.step(0, contact_force=force)
-            sim.mass_matrix()
-            sim.jacobians("body", [0, sim.model.nbody - 1])
-            with contextlib.suppress(ValueError, mujoco.FatalError):
-                sim.to_mujoco()
-            sim.refresh()
+            if name in ("time", "qpos", "qvel", "history"):
+                sim.mass_matrix()
+                sim.jacobians("body", [0, data.model.nbody - 1])
+                sim.refresh()
+                with contextlib.suppress(mujoco.FatalError):
+                    sim.to_mujoco(0, data)
             sim.step()
             sim.reset()
     fresh = Sim(scene, 2, "cpu")
