@@ -85,14 +85,13 @@ class HumanoidRun(Task):
 
 
 class HandsTurn(Task):
-    """Lift the hammer off its tray, and hold it level at a given heading for 3 s, at 50 Hz."""
+    """Turn the hammer in its tray to a given heading, and hold it there for 3 s, at 50 Hz."""
 
     scene = "dex_hand"
     substeps = 10
     episode_steps = 150
     draws = 3
     refresh = True
-    rest_height, goal_height = 0.018, 0.038  # m
     widest_turn = 0.2  # rad
 
     def start(self, env: "Env", fresh: Array) -> None:
@@ -114,16 +113,14 @@ class HandsTurn(Task):
         return env.xp.hstack([data.qpos, 0.1 * data.qvel, 10 * reach, self._goal(env)[:, None]])
 
     def reward(self, env: "Env") -> Array:
-        miss = abs(env.data.qpos[:, 2] - self.goal_height) / (self.goal_height - self.rest_height)
-        lifted, aligned = env.xp.exp(-miss), env.xp.exp(-self._misalignment(env) / 0.15)
-        return env.dt * (lifted + aligned + 2 * lifted * aligned)
+        miss = self._misalignment(env)
+        return env.dt * 2 * (env.xp.exp(-miss / 0.2) + env.xp.exp(-miss / 0.04))
 
     def failed(self, env: "Env") -> Array:
         return (abs(env.data.qpos[:, :2]) > 0.08).any(1)
 
     def measures(self, env: "Env") -> dict[str, Array]:
-        lift = env.data.qpos[:, 2] - self.rest_height
-        return {"lift": lift, "misalignment": self._misalignment(env)}
+        return {"misalignment": self._misalignment(env)}
 
 
 TASKS: dict[str, type[Task]] = {"humanoid": HumanoidRun, "dex_hand": HandsTurn}

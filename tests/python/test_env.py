@@ -51,13 +51,12 @@ def test_speed_forwards_is_paid_up_to_a_limit():
 
 def test_the_hammer_pays_most_at_its_goal():
     env = Env("dex_hand", 3, "cpu")
-    half = env.observe()[:, -1] / 2 + (0, 0, 0.1)
-    env.data.qpos[:, 2] = 0.038, 0.018, 0.038
+    half = env.observe()[:, -1] / 2 + (0, -0.05, 0.1)
     env.data.qpos[:, 3], env.data.qpos[:, 6] = np.cos(half), np.sin(half)
     rewards = env.task.reward(env) / env.dt
     assert rewards[0] == pytest.approx(4, abs=1e-4)
-    assert rewards[1:].max() < 2.5
-    assert env.task.measures(env)["misalignment"] == pytest.approx([0, 0, 0.2], abs=1e-3)
+    assert rewards[2] < rewards[1] < 2
+    assert env.task.measures(env)["misalignment"] == pytest.approx([0, 0.1, 0.2], abs=1e-3)
 
 
 def test_a_wild_action_ends_its_own_episode_alone():
