@@ -32,6 +32,24 @@
 #include <stdint.h>
 #include <string.h>
 
+// gcc turns -fmaf(a, b, c) into one instruction, which gives +0 where a GPU gives -0. So the result
+// of every fmaf passes through a barrier, which emits nothing.
+#if defined(__GNUC__) && !defined(__clang__) && !defined(__NVCC__)
+#if __GNUC__ >= 12
+#define fmaf(a, b, c) __builtin_assoc_barrier(__builtin_fmaf(a, b, c))
+#else
+static inline float ts_opaque(float x) {
+#ifdef __x86_64__
+  __asm__("" : "+x"(x));
+#else
+  __asm__("" : "+m"(x));
+#endif
+  return x;
+}
+#define fmaf(a, b, c) ts_opaque(__builtin_fmaf(a, b, c))
+#endif
+#endif
+
 #define TS_MAX_WARPS 8
 
 #if defined(__CUDACC__)

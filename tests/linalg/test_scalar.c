@@ -78,6 +78,12 @@ START_TEST(a_search_takes_the_first_of_equals_and_never_a_nan) {
 }
 END_TEST
 
+START_TEST(a_negated_fused_zero_keeps_its_sign) {
+  volatile float one = 1.0f, minus_one = -1.0f;
+  ck_assert_uint_eq(ts_float_bits(-fmaf(one, one, minus_one)), 0x80000000U);
+}
+END_TEST
+
 int main(void) {
   TCase *tests = tcase_create("scalar");
   tcase_add_test(tests, sine_and_cosine_are_within_two_roundings);
@@ -86,5 +92,6 @@ int main(void) {
   tcase_add_loop_test(tests, wild_arguments_give_bounded_results, 0, 5);
   tcase_add_loop_test(tests, a_sum_follows_the_stated_tree, 0, 9);
   tcase_add_test(tests, a_search_takes_the_first_of_equals_and_never_a_nan);
+  tcase_add_test(tests, a_negated_fused_zero_keeps_its_sign);
   return run_tests(tests);
 }
