@@ -124,11 +124,10 @@ class Gpu {
     const float less = -1, keep = 1;
     cublasOperation_t left = p.along_depth ? CUBLAS_OP_T : CUBLAS_OP_N;
     cublasOperation_t right = p.along_depth ? CUBLAS_OP_N : CUBLAS_OP_T;
-    cudaDataType type = p.kind == 1 ? CUDA_R_16BF : CUDA_R_32F;
-    cublasComputeType_t compute = p.kind == 2 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
+    cudaDataType type = p.split ? CUDA_R_16BF : CUDA_R_32F;
     call<Gemm>(blas(), "cublasGemmStridedBatchedEx", left, right, p.m, p.n, p.depth, &less, p.a,
                type, p.pitch, p.stride, p.b, type, p.pitch, p.stride, &keep, p.c.data, CUDA_R_32F,
-               p.c.pitch, p.c.stride, p.count, compute, CUBLAS_GEMM_DEFAULT);
+               p.c.pitch, p.c.stride, p.count, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
   }
 
   // To cuBLAS a row-major array is transposed, so many right-hand sides are solved from the right.

@@ -215,18 +215,18 @@ struct BlockFactor : Systems {
       float sum = solution[row];
       TS_ROLLED
       for (int c = 0; c < r; c++) {
-        sum = forward_past(tile_at(s, r, c), solution + c * TS_TILE, sum);
+        sum = forward_past(tile_at(s, r, c), lane_index(), solution + c * TS_TILE, sum);
       }
       solution[row] = forward_through<TS_TILE>(tile_at(s, r, r), s.q[row], sum);
       __syncwarp();
     }
     TS_ROLLED
     for (int c = tiles - 1; c >= 0; c--) {
-      int row = c * TS_TILE + lane_index();
+      int column = column_of<TS_TILE>(lane_index()), row = c * TS_TILE + column;
       float sum = solution[row];
       TS_ROLLED
       for (int r = tiles - 1; r > c; r--) {
-        sum = backward_past(tile_at(s, r, c), solution + r * TS_TILE, sum);
+        sum = backward_past(tile_at(s, r, c), column, solution + r * TS_TILE, sum);
       }
       solution[row] = sum = backward_through<TS_TILE>(tile_at(s, c, c), s.q[row], sum);
       if (row < a.n) x[((int64_t)s.index * a.n + row) * rhs + k] = sum;

@@ -7,6 +7,16 @@
 
 namespace batched {
 
+// Holds the stream while the calls to be timed are queued, so that their cost to the CPU is left
+// out.
+struct Pause {
+  static constexpr int kThreads = 32, kBlocks = 1;
+
+  __device__ void run(int64_t, float *) const {
+    for (long long start = clock64(); clock64() - start < 3000000;) continue;
+  }
+};
+
 // The median of up to five runs of work(), each after an untimed prepare(). One run comes first,
 // to warm up, and slow work is run once more only.
 template <class Prepare, class Work>
@@ -18,6 +28,7 @@ double seconds_of(Gpu &gpu, Prepare prepare, Work work) {
   int runs = 0;
   for (float total = 0; runs < 6 && total < 100 && !gpu.failed(); runs++) {
     prepare();
+    gpu.launch(Pause{}, 1, 1, 0);
     gpu.check(cudaEventRecord(begin, gpu.stream));
     work();
     gpu.check(cudaEventRecord(end, gpu.stream));
@@ -45,9 +56,9 @@ inline void measure_rates(Gpu &gpu) {
         gpu, [] {}, work);
   };
   gpu.bytes_per_s = 8.0 * words / time([&] { gpu.copy(c.get(), a.get(), 4 * words); });
-  Product p{0, true, n, n, depth, 1, a.get(), a.get(), n, 0, {c.get(), 0, n}};
+  Product p{false, true, n, n, depth, 1, a.get(), a.get(), n, 0, {c.get(), 0, n}};
   gpu.float_flops = 2.0 * words * depth / time([&] { gpu.subtract(p); });
-  p.kind = 1;
+  p.split = true;
   p.depth = terms * depth;
   gpu.split_flops = 2.0 * words * depth / time([&] { gpu.subtract(p); });
 }

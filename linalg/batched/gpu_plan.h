@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "linalg/batched/gpu_pairs.h"
 #include "linalg/batched/gpu_panels.h"
 #include "linalg/batched/gpu_rank_one.h"
 #include "linalg/batched/gpu_solve.h"
@@ -19,14 +20,13 @@ struct Tuning {
   int step = 128;           // columns in a diagonal block of a larger matrix
   int depth = 1024;         // the most columns that one product subtracts
   int strip = 1024;         // the most that it subtracts them from
-  double split_work = 1e9;  // multiplications, from which tensor cores repay the splitting
-  int warps = 0, panel_warps = 8, panel_rows = 8;
-  bool tf32 = false;
+  double split_work = 1e8;  // multiplications, from which tensor cores repay the splitting
+  int pairs = 1;
 };
 
 // In cuBLAS's column-major terms: c -= a' b if `along_depth`, and otherwise c -= a b'.
 struct Product {
-  int kind;  // the operands are bfloat16
+  bool split;  // the operands are bfloat16
   bool along_depth;
   int m, n, depth, count;
   const void *a, *b;
@@ -77,14 +77,12 @@ class Plan {
 
  private:
   static constexpr int64_t kPartWords = 1 << 28;
-  static constexpr int kManySides = 8;
+  static constexpr int kManySides = 4, kPanelWarps = 8;
+  static constexpr int kPlainDepth = 256;  // deeper, float32 sums round more than split ones
   Gpu &gpu_;
   const Tuning &tuning_;
 
-  int block_warps(int n) const {
-    if (tuning_.warps) return tuning_.warps;
-    return n <= 64 ? 1 : n <= 96 ? 2 : n <= 160 ? 4 : 8;
-  }
+  int block_warps(int n) const { return n <= 64 ? 1 : n <= 96 ? 2 : n <= 160 ? 4 : 8; }
 
   int block_words(int n, bool solves) const {
     int tiles = tiles_for(n);
@@ -108,7 +106,13 @@ class Plan {
               a.stride,  job.n + 1};
     if (job.n <= 8) return by_warps<8>(s);
     if (job.n <= 16) return by_warps<16>(s);
-    if (job.n <= 32) return by_warps<32>(s);
+#ifdef TS_TRY_WARP32
+    if (job.n <= 32 && !job.rhs && tuning_.pairs == 2) return by_warps<32>(s);
+#endif
+    if (job.n <= 64 && !s.factored && tuning_.pairs) {
+      int tiles = tiles_for(job.n), words = block_words(job.n, true) + PairFactor::kHalf;
+      return gpu_.launch(PairFactor{s, tiles, words}, share(job.count, 2), 1, 2 * words);
+    }
     gpu_.launch(BlockFactor{s, tiles_for(job.n), 1, 0, nullptr}, job.count, block_warps(job.n),
                 block_words(job.n, job.rhs > 0));
   }
@@ -149,23 +153,37 @@ class Plan {
       if (job.verb == TS_FACTOR) in_shared_memory(alone);
       return solve_many(job, l);
     }
-    if (job.verb == TS_FACTOR) factor_in_blocks(job);
+    if (job.verb == TS_FACTOR) factor_large(job);
     if (job.rhs) gpu_.solve(job, l);
+  }
+
+  void copy_triangle(const Matrices &from, const Matrices &to, int64_t count, bool mirror) {
+    int tiles = tiles_for(to.n), warps = std::min(tiles, CopyTriangle::kThreads / 32);
+    gpu_.launch(CopyTriangle{from, to, tiles, mirror}, count * tiles, warps, warps * kTileWords);
+  }
+
+  // cuBLAS is much slower on lines that are not aligned, so such matrices go through a padded copy.
+  void factor_large(const ts_linalg_job &job) {
+    Matrices a = matrices_of(job, job.a), l = matrices_of(job, job.l);
+    if (l.aligned) return factor_in_blocks(job, a, l);
+    int pitch = 4 * (int)share(job.n, 4);
+    auto room = gpu_.template borrow<float>(job.count * pitch * pitch);
+    Matrices padded{room.get(), (int64_t)pitch * pitch, pitch, pitch, job.upper, true};
+    copy_triangle(a, padded, job.count, false);
+    padded.n = job.n;
+    factor_in_blocks(job, padded, padded);
+    copy_triangle(padded, l, job.count, true);
   }
 
   // After each block of columns, the last 2^k blocks are subtracted from the next 2^k, where 2^k
   // is the largest power that divides the blocks done. So most of the work is in deep products.
   // At the greatest depth they are subtracted from all that is left.
-  void factor_in_blocks(const ts_linalg_job &job) {
+  void factor_in_blocks(const ts_linalg_job &job, const Matrices &a, const Matrices &l) {
     int n = job.n, step = tuning_.step;
-    Matrices a = matrices_of(job, job.a), l = matrices_of(job, job.l);
     auto diagonals = gpu_.template borrow<float>(job.floor_pivots ? job.count * n : 0);
     if (job.floor_pivots) gpu_.launch(CopyDiagonal{a, diagonals.get()}, job.count, 8, 0);
-    if (a.data != l.data) {
-      int tiles = tiles_for(n - step), warps = std::min(tiles, 8);
-      gpu_.launch(CopyTriangle{corner(a, step, step), corner(l, step, step), tiles},
-                  job.count * tiles, warps, warps * kTileWords);
-    }
+    if (a.data != l.data)
+      copy_triangle(corner(a, step, step), corner(l, step, step), job.count, false);
     auto loaded = gpu_.template borrow<unsigned>(job.count);
     gpu_.clear(loaded.get(), sizeof(unsigned) * job.count);
     for (int first = 0; !gpu_.failed(); first += step) {
@@ -179,8 +197,9 @@ class Plan {
       if (done >= n) return;
 
       int depth = std::min((blocks & -blocks) * step, tuning_.depth);
+      int left = l.pitch - done;
       subtract(l, (int)job.count, done, depth,
-               depth == tuning_.depth ? n - done : std::min(depth, n - done));
+               depth == tuning_.depth ? left : std::min(depth, left));
     }
   }
 
@@ -188,31 +207,32 @@ class Plan {
   void factor_panel(const Systems &s, unsigned *loaded) {
     int tiles = tiles_for(std::min(tuning_.step, s.a.n)), below = tiles_for(s.a.n) - tiles;
     int fixed = block_words(tiles * TS_TILE, false), row_words = tiles * kTileWords;
-    int most = std::min(tuning_.panel_rows, (gpu_.shared_words() - fixed) / row_words);
+    int most = std::min(kPanelWarps, (gpu_.shared_words() - fixed) / row_words);
     int64_t wanted = std::max<int64_t>({gpu_.multiprocessors / s.count, share(below, most), 1});
     int each = (int)share(below, wanted), blocks = below ? (int)share(below, each) : 1;
     gpu_.launch(BlockFactor{s, tiles, blocks, each, loaded}, s.count * blocks,
-                below ? tuning_.panel_warps : block_warps(s.a.n), fixed + each * row_words);
+                below ? kPanelWarps : block_warps(s.a.n), fixed + each * row_words);
   }
 
   // Subtracts the `depth` columns before `done` from `columns` after it, in strips. A strip's top
   // spoils part of the other triangle, which is cleared when its turn comes.
   void subtract(const Matrices &l, int count, int done, int depth, int columns) {
-    int rows = l.n - done, tiles = tiles_for(rows), width = depth / TS_TILE;
-    bool split = (double)count * rows * columns * depth >= tuning_.split_work;
-    int pitch = (tuning_.tf32 ? 8 : Split::kRuns) * depth;
+    int rows = l.pitch - done, tiles = tiles_for(rows), width = depth / TS_TILE;
+    bool split =
+        depth > kPlainDepth || (double)count * rows * columns * depth >= tuning_.split_work;
+    int pitch = Split::kRuns * depth;
     int64_t stride = (int64_t)tiles * TS_TILE * pitch;
     auto parts = gpu_.template borrow<uint16_t>(split ? count * stride : 0);
     if (split) {
-      gpu_.launch(Split{l, done / TS_TILE, (done - depth) / TS_TILE, tiles, width, parts.get(),
-                        tuning_.tf32},
-                  (int64_t)count * tiles * width / 2, 2, 2 * kTileWords);
+      int warps = std::min(width, Split::kThreads / 32);
+      gpu_.launch(Split{l, done / TS_TILE, (done - depth) / TS_TILE, tiles, width, parts.get()},
+                  (int64_t)count * tiles, warps, warps * Split::kWarpWords);
     }
     for (int first = 0; first < columns && !gpu_.failed(); first += tuning_.strip) {
       int across = std::min(tuning_.strip, columns - first), down = rows - first;
       const float *panel = corner(l, done + first, done - depth).data;
-      Product p{0,
-                !l.upper,
+      Product p{split,
+                split || !l.upper,
                 l.upper ? down : across,
                 l.upper ? across : down,
                 depth,
@@ -224,11 +244,8 @@ class Plan {
                 corner(l, done + first, done + first)};
       if (split) {
         const uint16_t *top = parts.get() + (int64_t)first * pitch;
-        p = {1,           true,  p.m,    p.n, (Split::kRuns - 1) * depth, count, top,
-             top + depth, pitch, stride, p.c};
-        if (tuning_.tf32)
-          p = {2,         true,       p.m, p.n, 3 * depth, count, top, top + 2 * depth,
-               pitch / 2, stride / 2, p.c};
+        p.a = top, p.b = top + depth, p.depth *= Split::kRuns - 1;
+        p.pitch = pitch, p.stride = stride;
       }
       gpu_.subtract(p);
     }

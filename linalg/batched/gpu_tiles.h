@@ -148,36 +148,44 @@ TS_FN float forward_through(const float *diagonal, float q, float x) {
   return x * q;
 }
 
+// Going back, a lane reads down a column. In a whole tile, eight lanes take theirs from eight
+// groups of four, and so meet no bank conflict.
+template <int N>
+TS_FN int column_of(int lane) {
+  return N == TS_TILE ? lane % 8 * 4 + lane / 8 : lane % N;
+}
+
 template <int N>
 TS_FN float backward_through(const float *diagonal, float q, float x) {
-  int lane = lane_index(), column = lane % N, top = lane - column;
+  int column = column_of<N>(lane_index()), top = lane_index() / N * N;
   TS_UNROLL
   for (int group = N - 4; group >= 0; group -= 4) {
     Four l = four(diagonal + place(top + group, column));
     TS_UNROLL
     for (int k = 3; k >= (group == 0); k--) {
-      float known = __shfl_sync(TS_ALL_LANES, x * q, top + group + k);
+      float known =
+          __shfl_sync(TS_ALL_LANES, x * q, N == TS_TILE ? group / 4 + 8 * k : top + group + k);
       if (column < group + k) x = fmaf(-l.at[k], known, x);
     }
   }
   return x * q;
 }
 
-TS_FN float forward_past(const float *tile, const float *known, float x) {
+TS_FN float forward_past(const float *tile, int row, const float *known, float x) {
   float sum = 0.0f;
   TS_UNROLL
   for (int group = 0; group < TS_TILE; group += 4) {
     Four y = four(known + group);
     TS_UNROLL
-    for (int k = 0; k < 4; k++) sum = fmaf(tile[place(lane_index(), group + k)], y.at[k], sum);
+    for (int k = 0; k < 4; k++) sum = fmaf(tile[place(row, group + k)], y.at[k], sum);
   }
   return x - sum;
 }
 
-TS_FN float backward_past(const float *tile, const float *known, float x) {
+TS_FN float backward_past(const float *tile, int column, const float *known, float x) {
   TS_UNROLL
   for (int group = TS_TILE - 4; group >= 0; group -= 4) {
-    Four y = four(known + group), l = four(tile + place(group, lane_index()));
+    Four y = four(known + group), l = four(tile + place(group, column));
     TS_UNROLL
     for (int k = 3; k >= 0; k--) x = fmaf(-l.at[k], y.at[k], x);
   }

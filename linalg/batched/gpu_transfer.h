@@ -14,7 +14,7 @@ struct Matrices {
   int pitch;       // from one line of memory to the next
   int n;
   bool upper;
-  bool aligned;  // to 16 bytes, in every line, and n is a multiple of 4
+  bool aligned;  // to 16 bytes, in every line, and padded with zeros to a multiple of 4
 };
 
 // A tile's part of a matrix, in memory's terms.

@@ -48,7 +48,7 @@ struct EmulatedGpu {
 
   static float operand(const batched::Product &p, const void *data, int64_t index, int i, int k) {
     int64_t at = index * p.stride + (p.along_depth ? i * p.pitch + k : k * p.pitch + i);
-    if (p.kind != 1) return ((const float *)data)[at];
+    if (!p.split) return ((const float *)data)[at];
     return ts_bits_float((uint32_t)((const uint16_t *)data)[at] << 16);
   }
 

@@ -12,13 +12,13 @@
 
 #ifdef EMULATED
 enum { SAME_BITS_TO = EMULATED_WHOLE };
-static const int sizes[] = {1, 7, 8, 13, 16, 30, 32, 33, 64, 100, 101, 228};
-static const int few_sizes[] = {8, 20, 40, 132};
+static const int sizes[] = {1, 7, 8, 13, 16, 30, 32, 33, 64, 100, 101, 197};
+static const int few_sizes[] = {8, 20, 40, 72, 132};
 #else
 enum { SAME_BITS_TO = 192 };
 static const int sizes[] = {1,  2,  4,  7,   8,   9,   12,  16,  17,  28,  31,  32,  33,  63,
-                            64, 65, 96, 100, 128, 129, 160, 161, 192, 255, 256, 257, 384, 388};
-static const int few_sizes[] = {8, 20, 40, 260};
+                            64, 65, 96, 100, 128, 129, 160, 161, 192, 255, 256, 257, 384, 389};
+static const int few_sizes[] = {8, 20, 40, 100, 260, 516};  // the last reaches the tensor cores
 #endif
 
 static ts_backend backend = TS_CPU;
@@ -382,15 +382,15 @@ START_TEST(residuals_are_within_four_times_cusolvers) {
   for (int i = 0; i < 130 + COUNT(edges); i++) {
     ts_linalg_trial trial = kinds[_i];
     int n = i < 130 ? i + 1 : edges[i - 130];
-    trial.shape = (ts_matrices){n <= 512 ? 16 : 2, n, (i + _i) % 2, 0};
+    trial.shape = (ts_matrices){n <= 1025 ? 16 : 2, n, (i + _i) % 2, 0};
     ts_linalg_measures m;
     ck_ok(ts_linalg_measure(tested, &trial, &m, &error));
     double ratio = m.residual / m.cusolver_residual;
-    ck_assert_msg(ratio <= 4, "n = %d: %g against %g", n, m.residual, m.cusolver_residual);
-    if (ratio > worst) worst = ratio, worst_n = n;
+    if (isnan(ratio) || ratio > worst) worst = ratio, worst_n = n;
   }
   printf("condition %g, smooth %d, decades %g: at worst %.2f times cuSOLVER's, at n = %d\n",
          kinds[_i].condition, kinds[_i].smooth, kinds[_i].decades, worst, worst_n);
+  ck_assert(worst <= 4);
 }
 END_TEST
 
@@ -408,15 +408,14 @@ int main(int argc, char **argv) {
     printf("skipped: no usable GPU\n");
     return 77;
   }
+  int few = backend == TS_CUDA ? COUNT(few_sizes) : 5;
   TCase *tests = tcase_create("batched");
   tcase_add_checked_fixture(tests, set_up, tear_down);
   tcase_add_loop_test(tests, factors_and_solves, 0, 2 * COUNT(sizes));
-  tcase_add_loop_test(tests, works_in_place_unaligned_and_without_the_factor, 0, COUNT(few_sizes));
-  tcase_add_loop_test(tests, a_bad_matrix_names_its_pivot_and_spares_the_others, 0,
-                      COUNT(few_sizes));
-  tcase_add_loop_test(tests, the_floor_is_a_share_of_the_diagonal_and_off_by_default, 0,
-                      COUNT(few_sizes));
-  tcase_add_loop_test(tests, updates_and_downdates, 0, 2 * COUNT(few_sizes));
+  tcase_add_loop_test(tests, works_in_place_unaligned_and_without_the_factor, 0, few);
+  tcase_add_loop_test(tests, a_bad_matrix_names_its_pivot_and_spares_the_others, 0, few);
+  tcase_add_loop_test(tests, the_floor_is_a_share_of_the_diagonal_and_off_by_default, 0, few);
+  tcase_add_loop_test(tests, updates_and_downdates, 0, 2 * few);
   tcase_add_loop_test(tests, a_tile_has_the_engines_pivots, 0, 3);
   tcase_add_test(tests, empty_batches_pass_and_bad_calls_are_refused);
   if (backend == TS_CUDA) {
