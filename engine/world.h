@@ -5,6 +5,7 @@
 #include <tilestep.h>
 
 #include "engine/fields.h"
+#include "linalg/convoy.h"
 
 typedef struct {
   const ts_tables *m;
@@ -15,7 +16,8 @@ typedef struct {
   float *slab;     // m->plan.slab_words, to be used between ts_slab_take and ts_slab_give
   int *slab_lock;  // NULL if no other team can use this slab
   bool given_contacts;
-  int stands_for;  // in a sandbox, whose index is 0: that of its world
+  int stands_for;    // in a sandbox, whose index is 0: that of its world
+  ts_convoy convoy;  // of the teams that share its instruction cache
 } ts_world;
 
 // TS_FIELD(w, name) is the world's part of a field, in device memory. TS_LOCAL(w, name) is one of

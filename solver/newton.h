@@ -88,6 +88,7 @@ TS_FN ts_effort ts_solve_newton(const ts_problem *p) {
   bool coupled =
       !p->H.whole && ts_tiled_words(&p->H) > p->inertia_pattern[ts_pattern_size(p->H.ntile) - 1];
   float descent = INFINITY, first_descent = 0.0f;  // -gradient' search: twice the predicted gain
+  ts_convoy_join(p->convoy);
   for (int stalls = 0;;) {
     int changes = ts_advance(p, alpha);
     bool started = effort.iterations > 0;
@@ -97,6 +98,7 @@ TS_FN ts_effort ts_solve_newton(const ts_problem *p) {
       break;
     if (!ts_agreed(ts_team_dot(p->gradient, p->gradient, nv) > tolerance * tolerance)) break;
 
+    ts_convoy_gather(p->convoy);
     ts_newton_direction(p, coupled && !started ? TS_MAX_UPDATES + 1 : changes, &effort);
     float before = descent;
     descent = -ts_team_dot(p->gradient, p->search, nv);
@@ -115,6 +117,7 @@ TS_FN ts_effort ts_solve_newton(const ts_problem *p) {
     alpha = ts_line_search(p, -descent, ts_team_dot(p->search, p->scratch, nv));
     effort.iterations++;
   }
+  ts_convoy_leave(p->convoy);
   ts_barrier();
   return effort;
 }

@@ -7,6 +7,7 @@
 #ifndef TS_SOLVER_PROBLEM_H
 #define TS_SOLVER_PROBLEM_H
 
+#include "linalg/convoy.h"
 #include "solver/inertia.h"
 
 // A row's force is clamp(-D residual, low, high), with low <= 0 <= high.
@@ -45,6 +46,7 @@ typedef struct {
   int index;
   int iterations, ls_iterations;
   bool warmstart;
+  ts_convoy convoy;
 
   float *qacc;         // in: the warm start; out: the solution
   float *qacc_smooth;  // out

@@ -117,7 +117,7 @@ TS_FN void ts_convex_deepen(const ts_tables *m, const ts_convex_task *task,
   ts_convex_point deepest = ts_gap_point(pair, found.gap);
   bool touching = deepest.dist < task->margin;
   int patch = 0;
-  if (touching && task->spread == TS_SPREAD_PATCH) {
+  if (ts_agreed(touching && task->spread == TS_SPREAD_PATCH)) {
     patch = ts_face_patch(m, pair, task->swapped, ts_first_hull_vertex(m, &pair->a, task->mesh_a),
                           ts_first_hull_vertex(m, &pair->b, task->mesh_b), found.ids,
                           &scratch->patch, result->point);

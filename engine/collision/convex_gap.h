@@ -47,8 +47,8 @@ TS_FN bool ts_convex_nearest(const ts_convex_pair *pair, float cutoff, ts_polyto
   ts_gap gap;
   float reach = ts_max(cutoff + pair->a.radius + pair->b.radius, 0.0f);
   ts_gjk_outcome outcome = ts_core_gap(*pair, ts_guess_normal(pair), reach, &gap, tetrahedron);
-  if (outcome == TS_GJK_BEYOND) return false;
-  if (outcome == TS_GJK_OVERLAP) {
+  if (ts_agreed(outcome == TS_GJK_BEYOND)) return false;
+  if (ts_agreed(outcome == TS_GJK_OVERLAP)) {
     TS_WARP_FOR (i, 4) polytope->vertex[i] = tetrahedron[i];
     gap = ts_epa(pair, polytope).gap;
     if (ts_has_curve(pair)) ts_gap_nearby(*pair, &gap);

@@ -114,7 +114,7 @@ TS_FN ts_vec4 ts_hull_support(const int *cells, const ts_vec4 *candidates, int r
   const int *cell = cells + ts_direction_cell(d, resolution);
   const ts_vec4 *list = candidates + cell[0];
   int count = cell[1] - cell[0];
-  if (by_warp && count > 4) {
+  if (by_warp && ts_agreed(count > 4)) {
     ts_best best = ts_best_none();
     TS_REDUCE (i, count) ts_best_offer(&best, i, ts_dot(ts_xyz(list[i]), d));
     return list[ts_imax(ts_best_total(best).index, 0)];

@@ -118,7 +118,7 @@ TS_FN ts_penetration ts_epa(const ts_convex_pair *pair, ts_polytope *polytope) {
     ts_vec3 normal = ts_xyz(polytope->plane[nearest]);
     ts_support next = ts_pair_support(pair, normal, true);
     noise = fmaf(2.4e-7f, size, ts_support_noise(next, normal));
-    if (!(best.value - ts_dot(normal, next.w) > fmaf(2.0f, noise, tolerance))) break;
+    if (!ts_agreed(best.value - ts_dot(normal, next.w) > fmaf(2.0f, noise, tolerance))) break;
     faces = ts_epa_expand(polytope, faces, vertices, next, noise, fmaf(1e-3f, size, best.value));
   }
   nearest = ts_epa_face_under_origin(polytope, faces, nearest, 4.0f * noise);

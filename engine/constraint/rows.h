@@ -61,6 +61,7 @@ TS_FN ts_problem ts_problem_for(const ts_world *w, ts_census census) {
   p.iterations = m->opt.iterations;
   p.ls_iterations = m->opt.ls_iterations;
   p.warmstart = m->opt.warmstart;
+  p.convoy = w->convoy;
   p.qacc = TS_LOCAL(w, qacc);
   p.qacc_smooth = TS_LOCAL(w, qacc_smooth);
   return p;

@@ -17,6 +17,7 @@
 namespace {
 
 constexpr size_t kAlignment = 256;
+constexpr size_t kConvoyBytes = sizeof(unsigned) * TS_CONVOYS * TS_CONVOY_WORDS;
 constexpr int kRayBlock = 128;  // threads
 
 struct Backend {
@@ -88,11 +89,14 @@ size_t queue_bytes(int worlds) { return aligned(sizeof(int) * TS_BINS * ((size_t
 ts_queue queue_at(char *memory) { return {(int *)memory, (int *)memory + TS_BINS}; }
 
 size_t relay_bytes(const ts_relay &relay, int worlds) {
-  return relay.baton_bytes ? 2 * queue_bytes(worlds) + relay.baton_bytes * worlds : 0;
+  return kConvoyBytes +
+         (relay.baton_bytes ? 2 * queue_bytes(worlds) + relay.baton_bytes * worlds : 0);
 }
 
 void place_relay(ts_relay *relay, int worlds, char *memory) {
   if (!relay->baton_bytes) return;
+  relay->convoys = (unsigned *)memory;
+  memory += kConvoyBytes;
   relay->to_collide = queue_at(memory);
   relay->to_solve = queue_at(memory + queue_bytes(worlds));
   relay->batons = memory + 2 * queue_bytes(worlds);

@@ -5,12 +5,16 @@
 #include "engine/cuda/queue.h"
 #include "engine/cuda/relay.h"
 
+#define TS_CONVOYS 256      // more than any GPU has SMs
+#define TS_CONVOY_WORDS 32  // a cache line each
+
 typedef struct {
   char *batons;
   size_t baton_bytes;
   ts_queue to_collide, to_solve;
   int window_begin;  // of the leg being launched
   int pass;
+  unsigned *convoys;  // NULL where teams travel alone
 } ts_relay;
 
 // The one argument of every kernel, which the GPU reads from its constant bank.

@@ -10,8 +10,9 @@ TS_FN float *ts_baton_arrays(ts_baton *baton) { return (float *)(baton + 1); }
 // The bounds are multiples of 4. Batons pass by the L1 cache, which holds the tables.
 TS_FN void ts_copy_from_baton(const ts_world *w, ts_baton *baton, int begin, int end) {
   TS_BY_FOURS
-  for (int i = begin + 4 * ts_lane(); i < end; i += 4 * ts_width()) {
-    *(float4 *)(w->fast + i) = __ldcg((const float4 *)(ts_baton_arrays(baton) + i));
+  for (int done = begin; done < end; done += 4 * ts_width()) {  // the same rounds for all lanes
+    int i = done + 4 * ts_lane();
+    if (i < end) *(float4 *)(w->fast + i) = __ldcg((const float4 *)(ts_baton_arrays(baton) + i));
   }
   ts_barrier();
 }

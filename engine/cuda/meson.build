@@ -3,16 +3,17 @@
 # Name: leg, features, teams of one warp, no shared memory, registers a thread.
 uncommon = 'TS_FEATURE_WRAPPING|TS_FEATURE_ACTIVATION|TS_FEATURE_RARE'
 usual = '~TS_FEATURE_RARE'
+pyramids = '~(TS_FEATURE_CONES|TS_FEATURE_RARE)'
 kernels = {
   'lean': ['WHOLE_STEP', 'TS_FEATURE_SOLIDS', 1, 0, 96],
   'warp': ['WHOLE_STEP', '~(TS_FEATURE_TILES|TS_FEATURE_CONVEX|@0@)'.format(uncommon), 1, 0, 128],
-  'forces_warp': ['LEG_FORCES', usual, 1, 0, 96],
   'forces': ['LEG_FORCES', usual, 0, 0, 64],
   'forces_full': ['LEG_FORCES', '~0', 0, 0, 128],
-  'collide_warp': ['LEG_COLLIDE', usual, 1, 0, 128],
+  'collide_plain': ['LEG_COLLIDE', '~(TS_FEATURE_CONVEX|TS_FEATURE_RARE)', 1, 0, 64],
+  'collide_convex': ['LEG_COLLIDE', '~(TS_FEATURE_HFIELD|TS_FEATURE_RARE)', 1, 0, 128],
   'collide_full': ['LEG_COLLIDE', '~0', 0, 0, 128],
-  'solve_warp': ['LEG_SOLVE', usual, 1, 0, 128],
-  'solve': ['LEG_SOLVE', usual, 0, 0, 128],
+  'solve_warp': ['LEG_SOLVE', pyramids, 1, 0, 168],
+  'solve': ['LEG_SOLVE', pyramids, 0, 0, 128],
   'solve_full': ['LEG_SOLVE', '~0', 0, 0, 128],
   'slab': ['WHOLE_STEP', '~0', 0, 1, 128],
 }

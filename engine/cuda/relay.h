@@ -30,16 +30,18 @@ typedef struct {
 static inline ts_window ts_leg_window(const ts_tables *m, ts_leg leg, int warps) {
   const ts_plan *plan = &m->plan;
   ts_window window = {0, ts_least_fast_words(plan, warps)};
-  if (leg == TS_LEG_COLLIDE) {
+  if (leg == TS_LEG_FORCES && !(m->features & TS_FEATURE_RARE)) {
+    window.end = plan->fixed_words;  // only a distance sensor borrows the collision scratch
+  } else if (leg == TS_LEG_COLLIDE) {
     window.begin = plan->geom_ball < plan->geom_xquat ? plan->geom_ball : plan->geom_xquat;
     if (m->nblock && plan->block_box < window.begin) window.begin = plan->block_box;
     window.end = ts_collide_end(plan, warps);
   } else if (leg == TS_LEG_SOLVE) {
     window.end = 0;
-#define TS_REACH_PAST(type, name, count, first, last)                                   \
-  if (TS_STAGE_##last > TS_STAGE_COLLIDE) {                                             \
-    int end = plan->name + ((int)(sizeof(type) / sizeof(float)) * (count) + 3) / 4 * 4; \
-    if (end > window.end) window.end = end;                                             \
+#define TS_REACH_PAST(type, name, count, first, last)                     \
+  if (TS_STAGE_##last > TS_STAGE_COLLIDE) {                               \
+    int end = plan->name + ((int)sizeof(type) / 4 * (count) + 3) / 4 * 4; \
+    if (end > window.end) window.end = end;                               \
   }
     TS_LOCALS(TS_REACH_PAST)
 #undef TS_REACH_PAST

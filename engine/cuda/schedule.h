@@ -31,7 +31,8 @@ struct Schedule {
 // short of warps.
 int warps_for(const ts_tables &m, ts_leg leg) {
   int by_dofs = (m.nv + 12) / 28, bytes = 4 * ts_leg_window(&m, leg, 1).end;
-  int by_memory = (bytes + kSharedPerWarp / 2) / kSharedPerWarp;
+  int each = leg == TS_LEG_FORCES ? kSharedPerWarp / 2 : kSharedPerWarp;  // with half the registers
+  int by_memory = (bytes + each / 2) / each;
   return std::clamp(leg == TS_LEG_COLLIDE ? 1 : std::max(by_dofs, by_memory), 1, TS_MAX_WARPS);
 }
 

@@ -23,6 +23,13 @@ TS_FN int ts_block_world(const ts_launch &launch) {
   return launch.job.mask && !launch.job.mask[turn] ? -1 : turn;
 }
 
+TS_FN ts_convoy ts_convoy_here(const ts_relay &relay) {
+  unsigned sm;
+  asm("mov.u32 %0, %%smid;" : "=r"(sm));
+  sm = __reduce_max_sync(TS_ALL_LANES, sm) % TS_CONVOYS;
+  return relay.convoys ? relay.convoys + TS_CONVOY_WORDS * sm : NULL;
+}
+
 // Contacts are the best sign of what a world will cost, and then the last step's iterations.
 TS_FN void ts_run_leg(const ts_world *w, const ts_relay &relay, bool advance) {
   ts_baton *baton = (ts_baton *)(relay.batons + relay.baton_bytes * (unsigned)w->index);
@@ -54,6 +61,7 @@ static __global__ void __maxnreg__(TS_REGISTERS)
                     space.slab_locks ? space.slab_locks + slab : NULL,
                     space.given_contacts};
   ts_world w = owner;
+  w.convoy = ts_convoy_here(launch.relay);
   if (TS_IN_SLAB) {
     w.fast = w.slab + launch.m.plan.slab_words;
     w.pool_words = 0;
