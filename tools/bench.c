@@ -4,6 +4,7 @@
 #include "tools/bench_rays.h"
 #include "tools/clock.h"
 #include "tools/commands.h"
+#include "tools/gpu_memory.h"
 #include "tools/message.h"
 #include "tools/outcome.h"
 #include "tools/progress.h"
@@ -43,6 +44,7 @@ int command_bench(const options *o) {
   simulation sim;
   ts_error error;
   simulation_open(&sim, o);
+  const double free_before = sim.backend == TS_CUDA ? gpu_free_bytes() : 0;
   simulation_create_batch(&sim, sim.backend == TS_CUDA ? GPU_WORLDS : CPU_WORLDS);
   simulation_start_controls(&sim);
   if (o->save[0]) require(folder_prepare(o->save, &error), &error);
@@ -64,6 +66,8 @@ int command_bench(const options *o) {
   cJSON *report = outcome_begin(&sim, median_of_three(rates), first_step_done);
   cJSON *runs = cJSON_AddArrayToObject(report, "runs_steps_per_s");
   for (int run = 0; run < TIMED_RUNS; run++) cJSON_AddItemToArray(runs, report_measure(rates[run]));
+  if (sim.backend == TS_CUDA)
+    cJSON_AddNumberToObject(report, "device_bytes", free_before - gpu_free_bytes());
   if (o->rays) bench_rays(&sim, median_of_three(rates), report);
   const int status = outcome_finish(&sim, report);
   simulation_close(&sim);

@@ -44,6 +44,7 @@ tools_lib = static_library(
   'check/verdict.c',
   'clock.c',
   'file.c',
+  'gpu_memory.c',
   'host_field.c',
   'info.c',
   'message.c',

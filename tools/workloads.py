@@ -15,6 +15,7 @@ COLUMNS = (
     "mean_iterations",
     "flagged_worlds",
     "memory_bytes",
+    "device_bytes",
     "startup_s",
     "hash",
 )
@@ -57,7 +58,7 @@ def main() -> int:
     for name in args.names or workloads:
         flags = [*workloads[name], f"--worlds={args.worlds}", f"--steps={STEPS}"]
         report = call(args.tilestep, "bench", args.backend, flags)
-        row = {"workload": name} | {column: report[column] for column in COLUMNS}
+        row = {"workload": name} | {key: report[key] for key in COLUMNS if key in report}
         holds &= report["flagged_worlds"] == 0
         if args.fast:
             fast = call(args.tilestep, "bench", args.backend, [*flags, "--mode=fast"])
