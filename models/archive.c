@@ -125,8 +125,9 @@ static void unpack_part(void *context, const part *p) {
   mjtSize size = *(const mjtSize *)member;
   bool may_be_unset =
       p->member == offsetof(mjModel, njmax) || p->member == offsetof(mjModel, nconmax);
-  if (size < -(int)may_be_unset || size > INT32_MAX)
-    u->status = ts_fail(u->error, TS_BAD_INPUT, "the recorded %s is out of range", p->name);
+  if (size >= -(int)may_be_unset && size <= INT32_MAX) return;
+  u->status = ts_fail(u->error, TS_BAD_INPUT, "the recorded %s is out of range", p->name);
+  memset(member, 0, sizeof size);  // the later parts' shapes are still worked out from it
 }
 
 static ts_status unpack(unpacker *u) {
