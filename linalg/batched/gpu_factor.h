@@ -30,6 +30,7 @@ TS_FN float floor_for(const Systems &s, int64_t index, int row, bool inside) {
 // N lanes to a matrix of up to N columns.
 template <int N>
 struct WarpFactor : Systems {
+  static_assert(N < TS_TILE, "in a whole tile, lanes change places between a solve's halves");
   static constexpr int kThreads = 128, kBlocks = 8, kWarpWords = (N + 1) * TS_TILE;
 
   __device__ __forceinline__ void run(int64_t block, float *shared) const {

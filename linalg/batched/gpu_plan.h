@@ -15,13 +15,13 @@
 
 namespace batched {
 
+// The tests shrink these, so that small matrices reach every path.
 struct Tuning {
   int whole = 256;          // the most columns that a block factors alone, if shared memory allows
   int step = 128;           // columns in a diagonal block of a larger matrix
   int depth = 1024;         // the most columns that one product subtracts
   int strip = 1024;         // the most that it subtracts them from
   double split_work = 1e8;  // multiplications, from which tensor cores repay the splitting
-  int pairs = 1;
 };
 
 // In cuBLAS's column-major terms: c -= a' b if `along_depth`, and otherwise c -= a b'.
@@ -106,10 +106,7 @@ class Plan {
               a.stride,  job.n + 1};
     if (job.n <= 8) return by_warps<8>(s);
     if (job.n <= 16) return by_warps<16>(s);
-#ifdef TS_TRY_WARP32
-    if (job.n <= 32 && !job.rhs && tuning_.pairs == 2) return by_warps<32>(s);
-#endif
-    if (job.n <= 64 && !s.factored && tuning_.pairs) {
+    if (job.n <= 64 && !s.factored) {
       int tiles = tiles_for(job.n), words = block_words(job.n, true) + PairFactor::kHalf;
       return gpu_.launch(PairFactor{s, tiles, words}, share(job.count, 2), 1, 2 * words);
     }
