@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "engine/recording/comparison.h"
+#include "models/archive.h"
 #include "tests/harness.h"
 
 enum { WORLDS = 5, STEPS = 60, FLIP_STEP = 37, FLIP_WORLD = 3 };
@@ -168,6 +169,19 @@ START_TEST(every_field_belongs_to_a_stage) {
 }
 END_TEST
 
+static const ts_array *only_a_huge_size(const void *context, const char *name) {
+  static const int64_t huge = INT64_MAX;
+  static const ts_array size = {TS_INT64, 1, 1, &huge};
+  return strcmp(name, context) == 0 ? &size : NULL;
+}
+
+// Other arrays' shapes are multiples of it, which UBSan would see overflow.
+START_TEST(a_huge_size_in_the_model_is_refused_by_name) {
+  ck_assert_int_eq(ts_check_archive(only_a_huge_size, "model/nmocap", &error), TS_BAD_INPUT);
+  ck_assert_str_eq(error.message, "the recorded model/nmocap is out of range");
+}
+END_TEST
+
 int main(void) {
   TCase *tests = tcase_create("recording");
   tcase_add_checked_fixture(tests, set_up, tear_down);
@@ -176,5 +190,6 @@ int main(void) {
   tcase_add_test(tests, an_unfinished_recording_leaves_the_earlier_one);
   tcase_add_test(tests, the_first_stage_to_differ_is_named);
   tcase_add_test(tests, every_field_belongs_to_a_stage);
+  tcase_add_test(tests, a_huge_size_in_the_model_is_refused_by_name);
   return run_tests(tests);
 }
