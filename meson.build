@@ -14,6 +14,11 @@ add_project_arguments('-D_GNU_SOURCE', '-ffp-contract=off', '-fno-math-errno', '
 if host_machine.cpu_family() == 'x86_64'
   add_project_arguments('-mfma', '-mbmi', '-mbmi2', '-mpopcnt', language: 'c')
 endif
+ablation_args = []
+foreach idea : get_option('ablate')
+  ablation_args += '-DTS_WITH_@0@=0'.format(idea.to_upper())
+endforeach
+add_project_arguments(ablation_args, language: 'c')
 if get_option('lanes') == 'threads'
   add_project_arguments('-DTS_LANES_AS_THREADS', language: 'c')
 endif

@@ -122,6 +122,19 @@ int64_t ts_batch_fact(const ts_batch *batch, const char *name) {
   return -1;
 }
 
+int ts_batch_launch_at(const ts_batch *batch, int index, ts_launch_facts *launch) {
+  int most = (int)(sizeof batch->launches / sizeof *batch->launches);
+  if (index < 0 || index >= most || !batch->launches[index].kernel) return 0;
+  *launch = batch->launches[index];
+  return 1;
+}
+
+ts_status ts_batch_profile(ts_batch *batch, int64_t *ticks, ts_error *error) {
+  if (!batch) return ts_fail(error, TS_BAD_INPUT, "the batch is NULL");
+  batch->ticks = ticks;
+  return TS_OK;
+}
+
 static ts_status run(ts_batch *batch, ts_job job, void *stream, ts_error *error) {
   if (!batch) return ts_fail(error, TS_BAD_INPUT, "the batch is NULL");
   return batch->calls->run(batch, &job, stream, error);
@@ -129,7 +142,9 @@ static ts_status run(ts_batch *batch, ts_job job, void *stream, ts_error *error)
 
 ts_status ts_batch_step(ts_batch *batch, int steps, void *stream, ts_error *error) {
   if (steps < 0) return ts_fail(error, TS_BAD_INPUT, "cannot take %d steps", steps);
-  return run(batch, (ts_job){.kind = TS_JOB_STEP, .steps = steps}, stream, error);
+  return run(batch,
+             (ts_job){.kind = TS_JOB_STEP, .steps = steps, .ticks = batch ? batch->ticks : NULL},
+             stream, error);
 }
 
 ts_status ts_batch_forward(ts_batch *batch, const uint8_t *mask, void *stream, ts_error *error) {

@@ -37,6 +37,8 @@ struct ts_batch {
   ts_noise noise;  // hold is 0 until it is set; its replay is the member below
   float *replay;
   char device_name[256];
+  int64_t *ticks;               // see ts_batch_profile
+  ts_launch_facts launches[3];  // of a step on a GPU; the unused have no kernel
   int64_t fast_bytes, memory_bytes, slabs, registers, resident_worlds;
 };
 

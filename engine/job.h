@@ -28,6 +28,7 @@ typedef struct {
   ts_job_kind kind;
   int steps;
   const uint8_t *mask;
+  int64_t *ticks;  // see ts_batch_profile
   ts_draw draw;
   ts_rays rays;
   const struct ts_query *query;  // in host memory

@@ -3,6 +3,7 @@
 #define TS_ENGINE_REPORT_H
 
 #include "engine/constraint/rows.h"
+#include "engine/stopwatch.h"
 #include "solver/newton.h"
 
 TS_FN void ts_export_solution(const ts_world *w, const ts_problem *p) {
@@ -11,15 +12,6 @@ TS_FN void ts_export_solution(const ts_world *w, const ts_problem *p) {
     TS_FIELD(w, qacc)[dof] = p->qacc[dof];
     TS_FIELD(w, qfrc_constraint)[dof] = p->smooth_gradient[dof] - p->gradient[dof];
   }
-}
-
-// For a counter that only this lane writes. A GPU need not wait for the old value.
-TS_FN void ts_count(int64_t *counter, int amount) {
-#ifdef __CUDACC__
-  atomicAdd((unsigned long long *)counter, (unsigned long long)amount);
-#else
-  *counter += amount;
-#endif
 }
 
 TS_FN void ts_report(const ts_world *w, ts_census census, ts_effort effort, bool in_slab,

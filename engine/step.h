@@ -25,8 +25,10 @@ TS_FN bool ts_constrain(const ts_world *w, ts_census census, float *pool, int wo
   if (!ts_place_problem(w, &problem, census.ncon, pool, words)) return false;
   ts_use_exact_diagonal(w, &problem, census.ncon);
   ts_apply_surfaces(w, &problem, census.ncon);
+  ts_lap(w, TS_PHASE_ROWS, TS_PHASE_SOLVER);
   *effort = ts_solve_newton(&problem);
   ts_remove_slip(w, &problem, census.ncon);
+  ts_lap(w, TS_PHASE_SOLVER, TS_PHASE_INTEGRATION);
   ts_export_solution(w, &problem);
   ts_export_sensed_forces(w, &problem);
   ts_export_contact_forces(w, &problem, census.ncon);
@@ -48,20 +50,32 @@ TS_FN bool ts_step_forces(const ts_world *w, int pass) {
     ts_stand_still(w, pass);
     return false;
   }
+  ts_lap(w, TS_NO_PHASE, TS_PHASE_KINEMATICS);
   ts_kinematics(w);
   ts_tendons(w);
+  ts_lap(w, TS_PHASE_KINEMATICS, TS_PHASE_FORCES);
   ts_inertia_and_bias(w);
   ts_tendon_armature(w);
   ts_smooth_forces(w, intake.pushed);
   ts_invert_inertia(w);
   ts_energy(w);
   if (pass == 0) ts_sense_before_solve(w);
+  ts_lap(w, TS_PHASE_FORCES, TS_NO_PHASE);
   return true;
+}
+
+// Returns the number of contacts.
+TS_FN int ts_step_collision(const ts_world *w) {
+  ts_lap(w, TS_NO_PHASE, TS_PHASE_COLLISION);
+  int ncon = ts_collide(w);
+  ts_lap(w, TS_PHASE_COLLISION, TS_NO_PHASE);
+  return ncon;
 }
 
 // The stages after collision. Returns whether RK4 needs another pass.
 TS_FN bool ts_step_solve(const ts_world *w, int ncon, bool advance, int pass) {
   const ts_tables *m = w->m;
+  ts_lap(w, TS_NO_PHASE, TS_PHASE_ROWS);
   ts_actuate(w, ncon);
   ts_census census = ts_count_rows(w, ncon);
 
@@ -79,14 +93,15 @@ TS_FN bool ts_step_solve(const ts_world *w, int ncon, bool advance, int pass) {
   bool sound = ts_tally(ts_count_wild(TS_LOCAL(w, qacc_taken), m->nv)) == 0;
   if (!sound) ts_stand_still(w, pass);
   if (sound && advance && pass == 0) ts_record_readings(w);
+  bool again = sound && advance && ts_uses_rk4(m) && pass < TS_LAST_PASS;
   if (sound && advance && ts_uses_rk4(m)) {
     ts_rk4_advance(w, pass);
-    if (pass < TS_LAST_PASS) return true;
   } else if (sound && advance) {
     ts_integrate(w);
   }
-  ts_report(w, census, effort, !fitted, sound && advance);
-  return false;
+  if (!again) ts_report(w, census, effort, !fitted, sound && advance);
+  ts_lap(w, TS_PHASE_INTEGRATION, TS_NO_PHASE);
+  return again;
 }
 
 // Computes the derived fields and, if `advance` is set, the next state. A world with a wild value
@@ -94,7 +109,7 @@ TS_FN bool ts_step_solve(const ts_world *w, int ncon, bool advance, int pass) {
 TS_FN void ts_step_world(const ts_world *w, bool advance) {
   int pass = 0;
   TS_ROLLED
-  while (ts_step_forces(w, pass) && ts_step_solve(w, ts_collide(w), advance, pass)) pass++;
+  while (ts_step_forces(w, pass) && ts_step_solve(w, ts_step_collision(w), advance, pass)) pass++;
 }
 
 #endif

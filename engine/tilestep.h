@@ -263,6 +263,30 @@ typedef struct {
 TS_API ts_status ts_batch_copy_rows(ts_batch *batch, const ts_row_copy *copies, int count,
                                     const uint8_t *mask, void *stream, ts_error *error);
 
+// ---- Profiling ----
+
+typedef enum {
+  TS_PHASE_KINEMATICS,  // poses and tendons
+  TS_PHASE_FORCES,      // inertia, smooth forces, and the sensors of motion
+  TS_PHASE_COLLISION,
+  TS_PHASE_ROWS,  // actuation and constraint rows
+  TS_PHASE_SOLVER,
+  TS_PHASE_INTEGRATION,  // with its implicit terms, and the other sensors
+  TS_PHASES
+} ts_phase;
+
+// Later steps add each world's time in each phase to `ticks`, [worlds, TS_PHASES] in the batch's
+// memory space: a GPU's clock cycles, or a CPU's nanoseconds. NULL stops that. No bits change.
+TS_API ts_status ts_batch_profile(ts_batch *batch, int64_t *ticks, ts_error *error);
+
+typedef struct {
+  const char *kernel;
+  int team_width, registers, shared_bytes, worlds_per_sm;
+} ts_launch_facts;
+
+// The launches of one step, in turn, until 0 is returned. A CPU batch has none.
+TS_API int ts_batch_launch_at(const ts_batch *batch, int index, ts_launch_facts *launch);
+
 // ---- Random controls ----
 
 // ctrl = centre + amplitude * half range * U(-1, 1), clipped to its range. An unlimited control has

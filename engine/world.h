@@ -17,6 +17,7 @@ typedef struct {
   int *slab_lock;  // NULL if no other team can use this slab
   bool given_contacts;
   int stands_for;    // in a sandbox, whose index is 0: that of its world
+  int64_t *ticks;    // [worlds, TS_PHASES], or NULL if the step is not timed
   ts_convoy convoy;  // of the teams that share its instruction cache
 } ts_world;
 

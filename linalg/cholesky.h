@@ -89,7 +89,7 @@ TS_FN void ts_factor_diagonal(const ts_tiled *a, int k, ts_band own, float *x, f
     floor[own.first + i] = ts_max(TS_PIVOT_FLOOR * tile[ts_tile_row(i) + i], TS_MIN_PIVOT);
   }
   ts_reduce_tile(a, k, own, k);
-  ts_gather_from_later(a, k, own, x);
+  if (TS_WITH_FUSION) ts_gather_from_later(a, k, own, x);
   ts_tile_factor(tile, own.size, floor + own.first, x + own.first);
 }
 
@@ -123,6 +123,7 @@ TS_FN void ts_cholesky_factor(const ts_tiled *a, float *x, float *scratch) {
       if (own.level == level) ts_factor_diagonal(a, k, own, x, scratch);
     }
   }
+  if (!TS_WITH_FUSION) ts_cholesky_eliminate(a, x);
 }
 
 // The fused pass: A becomes its factor, and x becomes inverse(A) x.

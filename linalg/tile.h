@@ -19,6 +19,17 @@
 #define TS_MIN_PIVOT 1e-30f
 #define TS_MAX_PIVOT 1e30f
 
+// The ideas that the build option `ablate` can leave out.
+#ifndef TS_WITH_FUSION
+#define TS_WITH_FUSION 1  // factoring also eliminates
+#endif
+#ifndef TS_WITH_UPDATES
+#define TS_WITH_UPDATES 1  // a few changed rows update the factor by rank 1
+#endif
+#ifndef TS_WITH_WIDE_TILES
+#define TS_WITH_WIDE_TILES 1  // a model's tiles are 32 dofs wide, not 16
+#endif
+
 // Where row j of a diagonal tile begins.
 TS_FN int ts_tile_row(int j) { return 4 * (j / 4 + 1) * (j - 2 * (j / 4)); }
 

@@ -134,11 +134,11 @@ TS_TILE_KERNEL float ts_factor_kernel(Ref ref, Ref own, int n, float floor, floa
       if (lane <= j) column[group.row(k)] = lane < j ? l : r;
       pivot = fmaf(-entry, l, pivot);
       float next = ts_from_lane(fminf(fmaxf(pivot, floor), TS_MAX_PIVOT), j - 1);
-      float xj = ts_from_lane(x, j);
+      float xj = TS_WITH_FUSION ? ts_from_lane(x, j) : 0.0f;
       __syncwarp();
       if (k > 0) ts_reduce_group(a[0], k, tile + group.row(k) + first);
       r = ts_pivot_reciprocal(next);
-      if (lane < j) x = fmaf(-l, xj, x);
+      if (TS_WITH_FUSION && lane < j) x = fmaf(-l, xj, x);
     }
     ts_reduce_window(a, tile, first);
   }

@@ -21,7 +21,7 @@ void ts_plain_factor(float *tile, int n, const float *floor, float *x) {
     for (int k = j - 1; k >= 0; k--) {
       float l = before[k] * r;
       if (l != 0.0f) {
-        x[k] = fmaf(-l, xj, x[k]);
+        if (TS_WITH_FUSION) x[k] = fmaf(-l, xj, x[k]);
         add_scaled_row(tile + ts_tile_row(k), before, -l, k + 1);
       }
       row[k] = l;

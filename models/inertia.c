@@ -63,14 +63,15 @@ static void build_spans(ts_builder *b) {
   bool *jointed = ts_scratch(b, (size_t)b->m->nv + 1, sizeof *jointed);
   int last = 0;
   bool sealed = false;
+  const int widest = TS_WITH_WIDE_TILES ? TS_TILE : TS_TILE / 2;
   for (int tree = 0; tree < mj->ntree; tree++) {
     int first = mj->tree_dofadr[tree], size = mj->tree_dofnum[tree];
-    for (int done = 0; done < size; done += TS_TILE) {
-      int part = ts_imin(size - done, TS_TILE);
-      if (found[last].size + part > TS_TILE || sealed) found[++last].first = first + done;
+    for (int done = 0; done < size; done += widest) {
+      int part = ts_imin(size - done, widest);
+      if (found[last].size + part > widest || sealed) found[++last].first = first + done;
       found[last].size += part;
       jointed[last] |= size > TS_LOOSE_DOFS;
-      sealed = size > TS_TILE && mj->nv > 2 * TS_TILE;  // or a neighbour would join its fill-in
+      sealed = size > widest && mj->nv > 2 * widest;  // or a neighbour would join its fill-in
     }
   }
   b->m->ntile = last + 1;

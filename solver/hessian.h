@@ -152,7 +152,7 @@ TS_FN void ts_hessian_assemble(const ts_problem *p) {
 // Updates the factor by rank 1 for each changed row, in row order. Returns false, having spoilt the
 // factor, if assembling and factoring anew is cheaper or a downdate fails.
 TS_FN bool ts_hessian_update(const ts_problem *p, int changes) {
-  if (changes > ts_imin(3 + p->nquad / 3, TS_MAX_UPDATES)) return false;
+  if (changes > (TS_WITH_UPDATES ? ts_imin(3 + p->nquad / 3, TS_MAX_UPDATES) : 0)) return false;
   float *v = p->scratch;
   TS_ROLLED
   for (int c = 0; c < changes; c++) {

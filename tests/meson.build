@@ -21,6 +21,7 @@ suites = [
   'engine/recording',
   'engine/sensors',
   'engine/shape_pairs',
+  'engine/soak',
   'engine/stages',
   'engine/tendons',
   'engine/vary',
@@ -34,7 +35,7 @@ suites = [
   'models/load',
   'solver/effort',
 ]
-long_suites = ['kinds', 'piles', 'shape_pairs', 'vary']  # left out under the sanitizers
+long_suites = ['kinds', 'piles', 'shape_pairs', 'soak', 'vary']  # left out under the sanitizers
 foreach suite : suites
   folder = suite.split('/')[0]
   name = suite.split('/')[1]

@@ -1,6 +1,7 @@
 // tilestep bench: the median speed of three runs after an untimed one, all from the same start.
 #include <math.h>
 
+#include "tools/bench_profile.h"
 #include "tools/bench_rays.h"
 #include "tools/clock.h"
 #include "tools/commands.h"
@@ -15,9 +16,7 @@ enum { TIMED_RUNS = 3, GPU_WORLDS = 4096, CPU_WORLDS = 128 };
 static void take_steps(const simulation *sim, uint64_t first, uint64_t end, progress *bar) {
   ts_error error;
   for (uint64_t step = first; step < end; step++) {
-    require(ts_batch_draw_controls(sim->batch, (int64_t)(sim->start.step + step), NULL, &error),
-            &error);
-    require(ts_batch_step(sim->batch, 1, NULL, &error), &error);
+    simulation_step(sim, step);
     progress_add(bar, 1);
   }
   require(ts_batch_wait(sim->batch, NULL, &error), &error);
@@ -25,10 +24,7 @@ static void take_steps(const simulation *sim, uint64_t first, uint64_t end, prog
 
 // Returns steps per second, over all worlds.
 static double timed_run(const simulation *sim, progress *bar) {
-  ts_error error;
-  require(ts_batch_reset(sim->batch, NULL, NULL, &error), &error);
-  snapshot_apply(&sim->start, sim->batch);
-  require(ts_batch_wait(sim->batch, NULL, &error), &error);
+  simulation_restart(sim);
   const double start = clock_seconds();
   take_steps(sim, 0, sim->options->steps, bar);
   return (double)ts_batch_fact(sim->batch, "worlds") * (double)sim->options->steps /
@@ -68,6 +64,7 @@ int command_bench(const options *o) {
   for (int run = 0; run < TIMED_RUNS; run++) cJSON_AddItemToArray(runs, report_measure(rates[run]));
   if (sim.backend == TS_CUDA)
     cJSON_AddNumberToObject(report, "device_bytes", free_before - gpu_free_bytes());
+  if (o->profile) bench_profile(&sim, median_of_three(rates), report);
   if (o->rays) bench_rays(&sim, median_of_three(rates), report);
   const int status = outcome_finish(&sim, report);
   simulation_close(&sim);

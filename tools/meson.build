@@ -36,6 +36,7 @@ tools_lib = static_library(
   'tilestep_tools',
   'bench.c',
   'bench_cholesky.c',
+  'bench_profile.c',
   'bench_rays.c',
   'check/check.c',
   'check/distance.c',

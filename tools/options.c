@@ -57,6 +57,8 @@ const flag flags[FLAG_COUNT] = {
     [FLAG_JSON] = {"json", "", SWITCH, ALL, AT(json), 0, 0, "print one JSON object"},
     [FLAG_WORLD_HASHES] = {"world-hashes", "", SWITCH, STEPPING, AT(world_hashes), 0, 0,
                            "print each world's hash too"},
+    [FLAG_PROFILE] = {"profile", "", SWITCH, BENCH, AT(profile), 0, 0,
+                      "also show where a step's time goes"},
     [FLAG_RAYS] = {"rays", "N", WHOLE, BENCH, AT(rays), 0, 1 << 24,
                    "also time a height scan of N rays a world"},
     [FLAG_CHOLESKY] = {"cholesky", "", SWITCH, BENCH, AT(cholesky), 0, 0,

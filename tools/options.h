@@ -38,6 +38,7 @@ typedef enum {
   FLAG_AGAINST,
   FLAG_JSON,
   FLAG_WORLD_HASHES,
+  FLAG_PROFILE,
   FLAG_RAYS,
   FLAG_CHOLESKY,
   FLAG_TEAM_WIDTH,
@@ -61,7 +62,7 @@ typedef struct {
   int against;        // has one choice, so only its origin tells
   double amplitude, kick;
   char replay[PATH_SIZE], load[PATH_SIZE], save[PATH_SIZE], out[PATH_SIZE];  // empty if not given
-  bool cholesky, json, world_hashes;
+  bool cholesky, json, profile, world_hashes;
   char settings[MAX_SETTINGS][SETTING_SIZE];  // "NAME=VALUE", each name once
   int setting_count;
   origin origins[FLAG_COUNT];

@@ -138,6 +138,20 @@ void simulation_start_controls(simulation *sim) {
   free(present.data);
 }
 
+void simulation_restart(const simulation *sim) {
+  ts_error error;
+  require(ts_batch_reset(sim->batch, NULL, NULL, &error), &error);
+  snapshot_apply(&sim->start, sim->batch);
+  require(ts_batch_wait(sim->batch, NULL, &error), &error);
+}
+
+void simulation_step(const simulation *sim, uint64_t step) {
+  ts_error error;
+  require(ts_batch_draw_controls(sim->batch, (int64_t)(sim->start.step + step), NULL, &error),
+          &error);
+  require(ts_batch_step(sim->batch, 1, NULL, &error), &error);
+}
+
 void simulation_announce(const simulation *sim) {
   const options *o = sim->options;
   mujoco_log_flush();

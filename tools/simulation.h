@@ -33,6 +33,11 @@ void simulation_set_noise(const simulation *sim, ts_batch *batch, uint64_t first
 // The same for `sim->batch`, around the centre that --load gave if there is one.
 void simulation_start_controls(simulation *sim);
 
+// Returns `sim->batch` to the start state, and waits.
+void simulation_restart(const simulation *sim);
+// Draws the controls of that step of the run, and takes it, without waiting.
+void simulation_step(const simulation *sim, uint64_t step);
+
 // Prints what the user should know once. Call it when the input can no longer be refused.
 void simulation_announce(const simulation *sim);
 

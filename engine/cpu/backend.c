@@ -55,7 +55,8 @@ static void run_world(void *context, int thread, int index) {
                        .fast = cpu->teams[thread].fast,
                        .pool_words = cpu->pool_words,
                        .slab = cpu->teams[thread].slab,
-                       .given_contacts = t.batch->options.given_contacts};
+                       .given_contacts = t.batch->options.given_contacts,
+                       .ticks = t.job->ticks};
   if (t.job->kind == TS_JOB_QUERY) {
     ts_cpu_answer(&t.world, t.job->query);
   } else {

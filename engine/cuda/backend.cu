@@ -78,6 +78,10 @@ ts_status size_teams(ts_batch *batch, const cudaDeviceProp &gpu, ts_error *error
   space.given_contacts = o.given_contacts;
   cuda->launch.relay.baton_bytes = cuda->schedule.count > 1 ? aligned(ts_baton_bytes(&m.plan)) : 0;
   o.team_width = 32 * solver.warps;
+  for (int i = 0; i < cuda->schedule.count; i++) {
+    const Launch &l = cuda->schedule.launch[i];
+    batch->launches[i] = {l.kernel->name, 32 * l.warps, l.registers, l.shared_bytes, l.resident};
+  }
   batch->fast_bytes = solver.shared_bytes;
   batch->registers = solver.registers;
   batch->resident_worlds = std::min(o.worlds, solver.resident * gpu.multiProcessorCount);

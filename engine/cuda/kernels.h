@@ -28,6 +28,8 @@ typedef struct {
 
 typedef struct {
   const void *function;
+  const char *name;
+  int most_registers;  // of a thread
   ts_mode mode;
   ts_leg leg;
   int features;   // that it is compiled for

@@ -32,7 +32,7 @@ TS_FN bool ts_run_forces_leg(const ts_world *w, ts_baton *baton, int pass) {
 // `begin` is that of its window. Returns the number of contacts.
 TS_FN int ts_run_collide_leg(const ts_world *w, ts_baton *baton, int begin) {
   ts_copy_from_baton(w, baton, begin, w->m->plan.collide);
-  int ncon = ts_collide(w);
+  int ncon = ts_step_collision(w);
   TS_ONE { baton->ncon = ncon; }
   return ncon;
 }

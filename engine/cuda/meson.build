@@ -5,6 +5,7 @@ uncommon = 'TS_FEATURE_WRAPPING|TS_FEATURE_ACTIVATION|TS_FEATURE_RARE'
 usual = '~TS_FEATURE_RARE'
 pyramids = '~(TS_FEATURE_CONES|TS_FEATURE_RARE)'
 kernels = {
+  'tiny': ['WHOLE_STEP', 'TS_FEATURE_SOLIDS', 1, 0, 64],
   'lean': ['WHOLE_STEP', 'TS_FEATURE_SOLIDS', 1, 0, 96],
   'warp': ['WHOLE_STEP', '~(TS_FEATURE_TILES|TS_FEATURE_CONVEX|@0@)'.format(uncommon), 1, 0, 128],
   'forces': ['LEG_FORCES', usual, 0, 0, 64],
@@ -39,7 +40,7 @@ configure_file(output: 'kernel_list.h', configuration: {'TS_KERNELS(X)': kernel_
 exact_args = ['-fmad=false', '-ftz=false', '-prec-div=true', '-prec-sqrt=true']
 fast_args = ['--use_fast_math', '-DTS_FAST_MATH']
 nvcc_args = [
-  '-std=c++17', '-O3',
+  '-std=c++17', '-O3', ablation_args,
   '-Xcompiler', '-fPIC,-fvisibility=hidden,-fno-exceptions,-fno-threadsafe-statics,-ffp-contract=off',
   '-I' + meson.project_source_root(), '-I' + meson.project_source_root() / 'engine',
   '-include', meson.current_build_dir() / 'kernel_list.h',

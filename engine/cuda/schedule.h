@@ -12,6 +12,10 @@ namespace {
 constexpr int kSharedGranule = 128;       // bytes
 constexpr int kSharedPerWarp = 14 << 10;  // bytes, when registers allow 16 warps to an SM
 
+// A step of so few registers spills, which pays only if shared memory too lets 32 worlds be
+// resident.
+constexpr int kTinyRegisters = 64, kTinyShared = 6272;  // bytes
+
 struct Launch {
   const ts_kernel *kernel;
   int warps, shared_bytes;
@@ -36,6 +40,17 @@ int warps_for(const ts_tables &m, ts_leg leg) {
   return std::clamp(leg == TS_LEG_COLLIDE ? 1 : std::max(by_dofs, by_memory), 1, TS_MAX_WARPS);
 }
 
+// The usual size is an estimate, and an eighth of it is worth less than a resident world.
+int64_t usual_bytes(const ts_tables &m) {
+  return 4LL * (m.plan.pool + m.plan.usual_pool_words * 7LL / 8);
+}
+
+bool pays(const ts_kernel &kernel, const ts_tables &m) {
+  int64_t bytes = std::max<int64_t>(usual_bytes(m), 4LL * ts_least_fast_words(&m.plan, 1));
+  return kernel.leg != TS_WHOLE_STEP || kernel.most_registers > kTinyRegisters ||
+         bytes <= kTinyShared;
+}
+
 // The first kernel of the list that can run this leg, so the list runs from lean to general.
 Launch find_launch(const ts_tables &m, const ts_batch_options &o, ts_leg leg, bool in_slab) {
   Launch launch = {NULL, o.team_width ? o.team_width / 32 : warps_for(m, leg)};
@@ -44,7 +59,7 @@ Launch find_launch(const ts_tables &m, const ts_batch_options &o, ts_leg leg, bo
   for (const ts_kernel *kernel : {TS_KERNELS(TS_KERNEL_ADDRESS)}) {
     bool able = !(m.features & ~kernel->features) && (launch.warps == 1 || !kernel->one_warp);
     bool allowed = kernel->mode == TS_DETERMINISTIC || o.mode == TS_FAST;
-    if (able && allowed && kernel->leg == leg && kernel->in_slab == in_slab) {
+    if (able && allowed && pays(*kernel, m) && kernel->leg == leg && kernel->in_slab == in_slab) {
       launch.kernel = kernel;
       break;
     }
@@ -101,10 +116,8 @@ ts_status plan_schedule(const ts_tables &m, const ts_batch_options &o, const cud
   for (Launch *launch = schedule->launch; launch < &schedule->last(); launch++) {
     if (ts_status status = share_memory(launch, 0, 0, o.worlds, gpu, error)) return status;
   }
-  // The usual size is an estimate, and an eighth of it is worth less than a resident world.
-  int64_t usual = 4LL * (m.plan.pool + m.plan.usual_pool_words * 7LL / 8);
   int64_t all = 4LL * (m.plan.pool + m.plan.slab_words);
-  return share_memory(&schedule->last(), usual, all, o.worlds, gpu, error);
+  return share_memory(&schedule->last(), usual_bytes(m), all, o.worlds, gpu, error);
 }
 
 }  // namespace

@@ -5,6 +5,8 @@
 
 #define TS_JOIN(a, b) a##b
 #define TS_NAMED(prefix, name) TS_JOIN(prefix, name)
+#define TS_QUOTE(name) #name
+#define TS_QUOTED(name) TS_QUOTE(name)
 #ifdef TS_FAST_MATH
 #define TS_MODE TS_FAST
 #else
@@ -61,6 +63,7 @@ static __global__ void __maxnreg__(TS_REGISTERS)
                     space.slab_locks ? space.slab_locks + slab : NULL,
                     space.given_contacts};
   ts_world w = owner;
+  w.ticks = launch.job.ticks;
   w.convoy = ts_convoy_here(launch.relay);
   if (TS_IN_SLAB) {
     w.fast = w.slab + launch.m.plan.slab_words;
@@ -78,6 +81,8 @@ static __global__ void __maxnreg__(TS_REGISTERS)
 
 extern const ts_kernel TS_NAMED(ts_kernel_, TS_KERNEL) = {
     (const void *)TS_NAMED(ts_run_, TS_KERNEL),
+    TS_QUOTED(TS_KERNEL),
+    TS_REGISTERS,
     TS_MODE,
     TS_LEG,
     TS_FEATURES,

@@ -3,6 +3,7 @@
 #include <fenv.h>
 #include <math.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "tests/harness.h"
 
@@ -195,6 +196,38 @@ START_TEST(bad_calls_name_their_cause) {
 }
 END_TEST
 
+static int64_t nanoseconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1000000000LL + now.tv_nsec;
+}
+
+// A phase that began and never ended, or the reverse, would be off by the clock's whole reading.
+START_TEST(every_phase_is_timed_whichever_way_a_step_goes) {
+  ts_model *model =
+      model_from_file(TEST_SCENE("contacts"), _i & 1 ? SETTINGS("integrator=RK4") : NULL);
+  ts_batch_options options = {.worlds = 2, .backend = TS_CPU, .threads = 1, .force_slab = _i / 2};
+  ts_batch *batch;
+  ck_ok(ts_batch_create(model, &options, &batch, &error));
+  floats(batch, "qvel", 1)[0] = NAN;
+  int64_t ticks[2][TS_PHASES] = {{0}}, total = 0, start = nanoseconds();
+  ck_ok(ts_batch_profile(batch, ticks[0], &error));
+  ck_ok(ts_batch_step(batch, 20, NULL, &error));
+  for (int phase = 0; phase < TS_PHASES; phase++) {
+    ck_assert_int_gt(ticks[0][phase], 0);
+    ck_assert_int_eq(ticks[1][phase], 0);
+    total += ticks[0][phase];
+  }
+  ck_assert_int_le(total, nanoseconds() - start);
+  ck_ok(ts_batch_profile(batch, NULL, &error));
+  ck_ok(ts_batch_step(batch, 1, NULL, &error));
+  for (int phase = 0; phase < TS_PHASES; phase++) total -= ticks[0][phase];
+  ck_assert_int_eq(total, 0);
+  ts_batch_free(batch);
+  ts_model_free(model);
+}
+END_TEST
+
 int main(void) {
   TCase *tests = tcase_create("batch");
   tcase_add_loop_test(tests, bits_do_not_depend_on_threads_slab_or_batch, 0, COUNT(scenes));
@@ -206,5 +239,6 @@ int main(void) {
   tcase_add_loop_test(tests, an_overflow_keeps_the_deepest_contacts, 0, 2);
   tcase_add_test(tests, controls_are_uniform_held_and_clipped);
   tcase_add_test(tests, bad_calls_name_their_cause);
+  tcase_add_loop_test(tests, every_phase_is_timed_whichever_way_a_step_goes, 0, 4);
   return run_tests(tests);
 }

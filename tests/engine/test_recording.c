@@ -177,6 +177,7 @@ static const ts_array *only_a_huge_size(const void *context, const char *name) {
 
 // Other arrays' shapes are multiples of it, which UBSan would see overflow.
 START_TEST(a_huge_size_in_the_model_is_refused_by_name) {
+  ts_error error;
   ck_assert_int_eq(ts_check_archive(only_a_huge_size, "model/nmocap", &error), TS_BAD_INPUT);
   ck_assert_str_eq(error.message, "the recorded model/nmocap is out of range");
 }

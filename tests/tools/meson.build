@@ -14,6 +14,7 @@ pytest_env = {
 pytests = [
   'arguments',
   'check',
+  'compare',
   'count_tests',
   'features',
   'library',
@@ -24,7 +25,7 @@ pytests = [
   'step_error',
   'workloads',
 ]
-long_pytests = ['features', 'library', 'recordings', 'step_error', 'workloads']
+long_pytests = ['compare', 'features', 'library', 'recordings', 'step_error', 'workloads']
 foreach name : pytests
   test(
     name,

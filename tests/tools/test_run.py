@@ -124,6 +124,18 @@ def test_bench_takes_the_steps_of_run(tilestep):
         assert bench[key] == run[key]
 
 
+def test_a_profile_accounts_for_the_step_and_changes_no_result(tilestep):
+    run = ["bench", "dex_hand", "--worlds=3", "--steps=45"]
+    plain, report = tilestep.json(*run), tilestep.json(*run, "--profile")
+    assert (report["hash"], report["mean_nefc"]) == (plain["hash"], plain["mean_nefc"])
+    assert all(phase["share"] > 0 for phase in report["phases"])
+    step_s = sum(phase["step_s"] for phase in report["phases"])
+    assert step_s == pytest.approx(3 / report["steps_per_s"], rel=0.01)
+    spread = {row.pop("of"): list(row.values()) for row in report["spread"]}
+    assert all(ranks == sorted(ranks) for ranks in spread.values())
+    assert spread["nefc"][0] < report["mean_nefc"] < spread["nefc"][-1]
+
+
 def test_bench_scans_with_rays(tilestep):
     one, two = (tilestep.json("bench", *SHORT, "--rays=187", "--threads", n) for n in (1, 2))
     assert one["rays_hit_share"] == 1
