@@ -4,7 +4,6 @@ import statistics
 import time
 from importlib.metadata import version
 
-
 import mujoco_warp as mjw
 import numpy as np
 import warp as wp
