@@ -48,12 +48,14 @@ mujoco_dep = declare_dependency(
 )
 system_deps = [cc.find_library('m'), dependency('threads')]
 
+subdir('base')
 subdir('linalg')
 subdir('models')
 subdir('engine')
 
 # Tests link this archive, so that they can reach what the shared library hides.
-internals = static_library('tilestep_internals', linalg_sources, model_sources, engine_sources, cuda_objects,
+internals = static_library('tilestep_internals',
+  base_sources, linalg_sources, model_sources, engine_sources, cuda_objects,
   c_args: scalar_args + engine_args + ['-DTS_VERSION="@0@"'.format(meson.project_version())],
   include_directories: root,
   dependencies: [mujoco_dep.partial_dependency(compile_args: true), system_deps],

@@ -8,7 +8,6 @@ model_sources = files(
   'convert.c',
   'damping.c',
   'describe.c',
-  'error.c',
   'fluids.c',
   'hull_cells.c',
   'hulls.c',

@@ -4,7 +4,7 @@
 
 #include <setjmp.h>
 
-#include "models/error.h"
+#include "base/error.h"
 #include "models/tables.h"
 
 #ifdef __cplusplus

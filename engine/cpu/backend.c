@@ -4,9 +4,9 @@
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
 
+#include "base/workers.h"
 #include "engine/batch.h"
 #include "engine/cpu/queries.h"
-#include "engine/cpu/workers.h"
 #include "engine/rays/scan.h"
 #include "engine/recording/trace.h"
 #include "engine/step.h"

@@ -4,7 +4,7 @@
 
 #include <cuda_runtime.h>
 
-#include "models/error.h"
+#include "base/error.h"
 
 #define TRY(call)                                                                                 \
   do {                                                                                            \

@@ -1,8 +1,8 @@
 // Copies worlds between many arrays in one launch.
 #include <cuda_runtime.h>
 
+#include "base/error.h"
 #include "engine/row_copy.h"
-#include "models/error.h"
 
 namespace {
 

@@ -1,6 +1,6 @@
 // One world of a recording at every step, found by stepping it again.
+#include "base/error.h"
 #include "engine/recording/player.h"
-#include "models/error.h"
 
 static ts_status follow(ts_player *p, const char *name, char *target, size_t bytes,
                         ts_error *error) {

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/error.h"
 #include "linalg/batched/job.h"
-#include "models/error.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 #define REFUSE(...) ts_fail(error, TS_BAD_INPUT, __VA_ARGS__)

@@ -3,10 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "engine/cpu/workers.h"
+#include "base/error.h"
+#include "base/workers.h"
 #include "linalg/batched/cpu_tiles.h"
 #include "linalg/batched/job.h"
-#include "models/error.h"
 
 enum { SHARED_FROM = 256 };  // columns, from which a matrix is worth sharing among threads
 

@@ -9,8 +9,8 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
+#include "base/error.h"
 #include "linalg/batched/gpu_plan.h"
-#include "models/error.h"
 
 #define TS_QUOTE(word) #word
 #define TS_TEXT(macro) TS_QUOTE(macro)

@@ -1,6 +1,6 @@
 // A pool of threads that share out a range of items.
-#ifndef TS_ENGINE_CPU_WORKERS_H
-#define TS_ENGINE_CPU_WORKERS_H
+#ifndef TS_BASE_WORKERS_H
+#define TS_BASE_WORKERS_H
 
 typedef struct ts_workers ts_workers;
 

@@ -1,6 +1,6 @@
 // Filling in a caller's ts_error.
-#ifndef TS_MODELS_ERROR_H
-#define TS_MODELS_ERROR_H
+#ifndef TS_BASE_ERROR_H
+#define TS_BASE_ERROR_H
 
 #include <stdarg.h>
 #include <tilestep.h>

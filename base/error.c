@@ -1,5 +1,5 @@
 // Filling in a caller's ts_error.
-#include "models/error.h"
+#include "base/error.h"
 
 #include <stdio.h>
 #include <string.h>

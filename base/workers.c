@@ -1,5 +1,5 @@
 // A pool of threads that share out a range of items.
-#include "engine/cpu/workers.h"
+#include "base/workers.h"
 
 #include <fenv.h>
 #include <pthread.h>
