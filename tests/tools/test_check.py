@@ -67,3 +67,25 @@ def test_a_flagged_state_fails_and_mujoco_warns_on_stderr(tilestep, cart):
 
 def test_too_little_room_for_contacts(tilestep):
     assert "add --set nconmax=" in tilestep.refusal("check", "humanoid", "--set=nconmax=1")
+
+
+def test_rk4_takes_mujocos_contacts_in_an_euler_step(tilestep, cart):
+    """The contacts that RK4 leaves are those of its last pass, and do not fit the other three."""
+    flags = ("--worlds=2", "--steps=200", "--set=nconmax=7")
+    report = tilestep.json("check", cart, "--set=integrator=RK4", *flags)
+    assert rows(report, "closed_form")[90]["states"] == rows(report, "mujoco")[90]["states"] == 200
+    assert 0 < rows(report, "mujoco")[90]["error"] < 1e-4
+    assert "an Euler step" in tilestep("check", cart, "--set=integrator=RK4", *flags).stderr
+    assert "an Euler step" not in tilestep("check", cart, *flags).stderr
+
+
+def test_only_the_default_kick_is_dropped_where_mujoco_cannot_bear_it(tilestep, cart):
+    """Some models lock a joint with a huge damper. Kicked, it overflows MuJoCo's acceleration."""
+    Path("locked.xml").write_text(cart.read_text().replace('damping="1"', 'damping="1e14"'))
+    flags = ("--worlds=2", "--steps=50")
+    done = tilestep("check", "locked.xml", *flags)
+    assert done.returncode == 0, done.stderr
+    assert "2 of the rollouts ran away" in done.stderr
+    unkicked = tilestep.json("check", "locked.xml", *flags, "--kick=0")
+    assert tilestep.json("check", "locked.xml", *flags) == unkicked
+    assert "runs away in MuJoCo" in tilestep.refusal("check", "locked.xml", *flags, "--kick=0.5")

@@ -1,4 +1,5 @@
 // tilestep check: steps the same states once in MuJoCo and here, and compares stage by stage.
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,10 +11,15 @@
 #include "tools/report.h"
 
 typedef struct {
-  const mjModel *m;
-  table before;              // the states
   table expected, jittered;  // after MuJoCo's step
-  table own, given;          // after ours: with our contacts, and with MuJoCo's
+  table actual;              // after ours
+} trial;
+
+typedef struct {
+  const mjModel *m;
+  table before;      // the states
+  int unkicked;      // rollouts that could not bear the default kick
+  trial own, given;  // with our contacts, and with MuJoCo's
 } comparison;
 
 typedef struct {
@@ -88,12 +94,12 @@ static options with_defaults(const options *given) {
 }
 
 // Makes `sim->batch`, with one state in each world.
-static table take_states(simulation *sim, const mjModel *m) {
+static table take_states(simulation *sim, const mjModel *m, int *unkicked) {
   if (sim->start.worlds) {
     sim->batch = simulation_new_batch(sim, sim->start.worlds, false);
     return table_read(sim->batch, m);
   }
-  const table states = reference_sample(sim, m);
+  const table states = reference_sample(sim, m, unkicked);
   sim->batch = simulation_new_batch(sim, states.worlds, false);
   table_write_sources(&states, sim->batch);
   return states;
@@ -117,20 +123,65 @@ static table step_once(ts_batch *batch, const mjModel *m) {
   return table_read(batch, m);
 }
 
+static trial step_in_mujoco(const ts_batch *layout, const mjModel *m, const table *states) {
+  const trial t = {.expected = reference_step(layout, m, states, false),
+                   .jittered = reference_step(layout, m, states, true)};
+  require_room_for_contacts(&t.expected);
+  return t;
+}
+
+static trial step_with_given_contacts(const simulation *sim, const mjModel *m,
+                                      const table *states) {
+  ts_batch *batch = simulation_new_batch(sim, states->worlds, true);
+  trial t = step_in_mujoco(batch, m, states);
+  table_write_sources(states, batch);
+  table_write_contacts(&t.expected, batch);
+  t.actual = step_once(batch, m);
+  ts_batch_free(batch);
+  return t;
+}
+
+// RK4 collides in each of its four passes, so one set of contacts can only serve an Euler step.
+static trial step_by_euler_with_given_contacts(const simulation *sim, const mjModel *m,
+                                               const table *states) {
+  mjModel *euler = mj_copyModel(NULL, m);
+  euler->opt.integrator = mjINT_EULER;
+  char nconmax[32], njmax[32];
+  (void)snprintf(nconmax, sizeof nconmax, "nconmax=%d", (int)ts_model_size(sim->model, "nconmax"));
+  (void)snprintf(njmax, sizeof njmax, "njmax=%d", (int)ts_model_size(sim->model, "njmax"));
+  const char *const capacities[] = {nconmax, njmax, NULL};
+  simulation twin = *sim;
+  ts_error error;
+  require(ts_model_from_mujoco(euler, capacities, &twin.model, &error), &error);
+  const trial t = step_with_given_contacts(&twin, euler, states);
+  ts_model_free(twin.model);
+  mj_deleteModel(euler);
+  return t;
+}
+
 static void step_all(simulation *sim, comparison *c) {
-  c->before = take_states(sim, c->m);
+  c->before = take_states(sim, c->m, &c->unkicked);
   if (c->before.worlds < FEWEST_STATES)
     quit("a check needs at least %d states, and there are %d", FEWEST_STATES, c->before.worlds);
-  c->expected = reference_step(sim->batch, c->m, &c->before, false);
-  c->jittered = reference_step(sim->batch, c->m, &c->before, true);
-  require_room_for_contacts(&c->expected);
-  c->own = step_once(sim->batch, c->m);
+  c->own = step_in_mujoco(sim->batch, c->m, &c->before);
+  c->own.actual = step_once(sim->batch, c->m);
+  c->given = c->m->opt.integrator == mjINT_RK4
+                 ? step_by_euler_with_given_contacts(sim, c->m, &c->before)
+                 : step_with_given_contacts(sim, c->m, &c->before);
+}
 
-  ts_batch *batch = simulation_new_batch(sim, c->before.worlds, true);
-  table_write_sources(&c->before, batch);
-  table_write_contacts(&c->expected, batch);
-  c->given = step_once(batch, c->m);
-  ts_batch_free(batch);
+static void announce_departures(const comparison *c) {
+  if (c->unkicked)
+    say("%d of the rollouts ran away in MuJoCo after the kick, and were taken again without it",
+        c->unkicked);
+  if (c->m->opt.integrator == mjINT_RK4)
+    say("RK4 collides four times a step, so the step with MuJoCo's contacts is an Euler step");
+}
+
+static void free_trial(trial *t) {
+  table_free(&t->expected);
+  table_free(&t->jittered);
+  table_free(&t->actual);
 }
 
 // ---- Limits ----
@@ -143,8 +194,8 @@ static bool has_one_answer(int type1, int type2) {
 }
 
 static limit_class class_of(const comparison *c, int world) {
-  const ts_field *geoms = table_field(&c->expected, "contact_geom");
-  const size_t count = (size_t)table_item(table_field(&c->expected, "ncon"), world, 0);
+  const ts_field *geoms = table_field(&c->own.expected, "contact_geom");
+  const size_t count = (size_t)table_item(table_field(&c->own.expected, "ncon"), world, 0);
   for (size_t i = 0; i < count; i++)
     if (!has_one_answer(c->m->geom_type[(int)table_item(geoms, world, 2 * i)],
                         c->m->geom_type[(int)table_item(geoms, world, 2 * i + 1)]))
@@ -166,14 +217,14 @@ static void add_verdict(cJSON *limits, const char *subject, const char *contacts
 }
 
 // With our own contacts, only the states of that class are judged; with MuJoCo's, all are.
-static void judge_step(cJSON *limits, const comparison *c, const table *actual, limit_class kind,
+static void judge_step(cJSON *limits, const comparison *c, const trial *t, limit_class kind,
                        const char *contacts) {
-  double *errors = distance_in_step(actual, &c->expected, &c->before, c->m->opt.timestep);
+  double *errors = distance_in_step(&t->actual, &t->expected, &c->before, c->m->opt.timestep);
   double *sensitivity =
-      distance_in_step(&c->jittered, &c->expected, &c->before, c->m->opt.timestep);
+      distance_in_step(&t->jittered, &t->expected, &c->before, c->m->opt.timestep);
   int count = 0;
-  for (int world = 0; world < actual->worlds; world++) {
-    if (actual == &c->own && class_of(c, world) != kind) continue;
+  for (int world = 0; world < c->before.worlds; world++) {
+    if (t == &c->own && class_of(c, world) != kind) continue;
     errors[count] = errors[world];
     sensitivity[count++] = sensitivity[world];
   }
@@ -188,12 +239,13 @@ static void judge_step(cJSON *limits, const comparison *c, const table *actual, 
 
 // Returns whether the strict limits hold, and lists those that do not.
 static bool judge_field(cJSON *limits, const comparison *c, const stage_field *f, double *errors) {
-  double *sensitivity = distance_in_field(&c->jittered, &c->expected, f->field, f->floor);
+  double *sensitivity =
+      distance_in_field(&c->given.jittered, &c->given.expected, f->field, f->floor);
   verdict verdicts[MAX_VERDICTS];
-  const int given = judge(errors, sensitivity, c->given.worlds, LIMIT_STRICT, verdicts);
+  const int given = judge(errors, sensitivity, c->before.worlds, LIMIT_STRICT, verdicts);
   bool holds = true;
   for (int i = 0; i < given; i++) {
-    if (!verdicts[i].holds) add_verdict(limits, f->field, "mujoco", c->given.worlds, &verdicts[i]);
+    if (!verdicts[i].holds) add_verdict(limits, f->field, "mujoco", c->before.worlds, &verdicts[i]);
     holds &= verdicts[i].holds;
   }
   free(sensitivity);
@@ -201,10 +253,10 @@ static bool judge_field(cJSON *limits, const comparison *c, const stage_field *f
 }
 
 static void add_stage(cJSON *stages, cJSON *limits, const comparison *c, const stage_field *f) {
-  if (field_columns(table_field(&c->own, f->field)) == 0) return;
-  const int count = c->own.worlds;
-  double *own = distance_in_field(&c->own, &c->expected, f->field, f->floor);
-  double *given = distance_in_field(&c->given, &c->expected, f->field, f->floor);
+  if (field_columns(table_field(&c->own.actual, f->field)) == 0) return;
+  const int count = c->before.worlds;
+  double *own = distance_in_field(&c->own.actual, &c->own.expected, f->field, f->floor);
+  double *given = distance_in_field(&c->given.actual, &c->given.expected, f->field, f->floor);
   cJSON *row = cJSON_CreateObject();
   cJSON_AddStringToObject(row, "stage", f->stage);
   cJSON_AddStringToObject(row, "field", f->field);
@@ -222,7 +274,8 @@ static void add_stage(cJSON *stages, cJSON *limits, const comparison *c, const s
 
 static void add_stages(cJSON *stages, cJSON *limits, const comparison *c) {
   for (int i = 0; i < STAGE_FIELD_COUNT; i++) add_stage(stages, limits, c, &stage_fields[i]);
-  for (const ts_field *f = c->own.fields; f < c->own.fields + c->own.field_count; f++) {
+  const table *ours = &c->own.actual;
+  for (const ts_field *f = ours->fields; f < ours->fields + ours->field_count; f++) {
     bool shown = f->role != TS_DERIVED || table_is_contact(f);
     for (int i = 0; i < STAGE_FIELD_COUNT; i++)
       shown |= strcmp(f->name, stage_fields[i].field) == 0;
@@ -256,10 +309,12 @@ int command_check(const options *o) {
   comparison c = {.m = m};
   step_all(&sim, &c);
   simulation_announce(&sim);
+  announce_departures(&c);
   const bool holds = report_comparison(&sim, &c);
 
-  table *tables[] = {&c.before, &c.expected, &c.jittered, &c.own, &c.given};
-  for (size_t i = 0; i < sizeof tables / sizeof(table *); i++) table_free(tables[i]);
+  table_free(&c.before);
+  free_trial(&c.own);
+  free_trial(&c.given);
   mj_deleteModel(m);
   simulation_close(&sim);
   return holds ? EXIT_SUCCESS : EXIT_DIFFERS;

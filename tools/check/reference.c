@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "tools/check/verdict.h"
 #include "tools/message.h"
 #include "tools/progress.h"
 
@@ -40,28 +41,36 @@ static void draw_controls(ts_batch *source, uint64_t step, mjData *d) {
   free(ctrl.data);
 }
 
-// Adds one rollout's states after the first `count`, and returns the new count.
-static int roll_out(const simulation *sim, const mjModel *m, uint64_t rollout, uint64_t every,
-                    table *states, int count, progress *bar) {
+typedef struct {
+  table states;
+  int count;       // of states taken so far
+  uint64_t every;  // steps between two of them
+  progress bar;
+} sample;
+
+// Adds one rollout's states, and returns the number of steps that it lasted.
+static uint64_t roll_out(const simulation *sim, const mjModel *m, uint64_t rollout, double kick,
+                         sample *s) {
   const options *o = sim->options;
   ts_batch *source = simulation_new_cpu_batch(sim, 1);
   simulation_set_noise(sim, source, o->first_world + rollout);
   mjData *d = mj_makeData(m);
   if (m->nkey) mj_resetDataKeyframe(m, d, 0);
   uint64_t random = o->seed ^ (o->first_world + rollout) * 0x9e3779b97f4a7c15;
-  for (int i = 0; i < m->nv; i++) d->qvel[i] += o->kick * bell(&random);
-  for (uint64_t step = 0; step < o->steps && !ran_away(m, d); step++) {
+  for (int i = 0; i < m->nv; i++) d->qvel[i] += kick * bell(&random);
+  uint64_t step = 0;
+  for (; step < o->steps && !ran_away(m, d); step++) {
     draw_controls(source, step, d);
-    if (step % every == every - 1) table_store_sources(states, count++, m, d);
+    if (step % s->every == s->every - 1) table_store_sources(&s->states, s->count++, m, d);
     mj_step(m, d);
-    progress_add(bar, 1);
+    progress_add(&s->bar, 1);
   }
   mj_deleteData(d);
   ts_batch_free(source);
-  return count;
+  return step;
 }
 
-table reference_sample(const simulation *sim, const mjModel *m) {
+table reference_sample(const simulation *sim, const mjModel *m, int *unkicked) {
   const options *o = sim->options;
   const uint64_t every = o->steps < SAMPLES_PER_ROLLOUT ? 1 : o->steps / SAMPLES_PER_ROLLOUT;
   const uint64_t most = o->worlds * (o->steps / every);
@@ -71,16 +80,25 @@ table reference_sample(const simulation *sim, const mjModel *m) {
          MAX_STATES);
 
   ts_batch *layout = simulation_new_cpu_batch(sim, 1);
-  table states = table_create(layout, m, (int)most, false);
+  sample s = {.states = table_create(layout, m, (int)most, false), .every = every};
   ts_batch_free(layout);
-  progress bar = progress_begin(o->worlds * o->steps);
-  int count = 0;
-  for (uint64_t rollout = 0; rollout < o->worlds; rollout++)
-    count = roll_out(sim, m, rollout, every, &states, count, &bar);
-  progress_end(&bar);
-  if (count == 0) quit("the model runs away in MuJoCo before the first state is taken");
-  table_shorten(&states, count);
-  return states;
+  s.bar = progress_begin(o->worlds * o->steps);
+  const bool optional_kick = o->kick != 0 && o->origins[FLAG_KICK] == FROM_DEFAULT;
+  for (uint64_t rollout = 0; rollout < o->worlds; rollout++) {
+    const sample earlier = s;
+    if (roll_out(sim, m, rollout, o->kick, &s) == o->steps || !optional_kick) continue;
+    s = earlier;
+    roll_out(sim, m, rollout, 0, &s);
+    ++*unkicked;
+  }
+  progress_end(&s.bar);
+  if (s.count < FEWEST_STATES && (uint64_t)s.count < most)
+    quit(
+        "the model runs away in MuJoCo, which leaves %d states; try a smaller --amplitude or "
+        "--kick",
+        s.count);
+  table_shorten(&s.states, s.count);
+  return s.states;
 }
 
 table reference_step(const ts_batch *layout, const mjModel *m, const table *states, bool jitter) {
