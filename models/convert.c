@@ -1,5 +1,6 @@
 // Copying mjModel's sizes, options and tables into float32.
 #include <mujoco/mujoco.h>
+#include <stdlib.h>
 
 #include "models/model.h"
 
@@ -9,6 +10,7 @@ _Static_assert(TS_JOINT_HINGE == (int)mjJNT_HINGE && TS_GEOM_MESH == (int)mjGEOM
 _Static_assert(mjNREF == 2 && mjNIMP == 5 && mjNPOLY == 2, "kinds.h must follow MuJoCo's records");
 
 #define FLOAT32_TOLERANCE 1e-6
+#define HEAVY_INERTIA 32.0  // kg or kg m^2
 
 static void from_doubles(void *target, const double *source, size_t count) {
   for (size_t i = 0; i < count; i++) ((float *)target)[i] = (float)source[i];
@@ -34,6 +36,22 @@ static void copy_tables(ts_builder *b) {
   TS_COPIED_TABLES(COPY_TABLE)
 }
 
+static int rising(const void *a, const void *b) {
+  double x = *(const double *)a, y = *(const double *)b;
+  return (x > y) - (x < y);
+}
+
+// The inertia that scales the solver's tolerance. A world is one problem, so a few huge inertias,
+// as are used to stop a body turning, would by their mean loosen the solve of everything else.
+static double tolerance_inertia(ts_builder *b) {
+  const mjModel *mj = b->mj;
+  if (mj->nv == 0) return mj->stat.meaninertia;
+  double *sorted = ts_scratch(b, (size_t)mj->nv, sizeof *sorted);
+  mju_copy(sorted, mj->dof_M0, (int)mj->nv);
+  qsort(sorted, (size_t)mj->nv, sizeof *sorted, rising);
+  return fmin(mj->stat.meaninertia, fmax(sorted[(mj->nv - 1) / 2], HEAVY_INERTIA));
+}
+
 static void copy_options(ts_builder *b) {
   const mjModel *mj = b->mj;
   ts_options *opt = &b->m->opt;
@@ -41,7 +59,7 @@ static void copy_options(ts_builder *b) {
   opt->timestep = (float)mj->opt.timestep;
   if (ts_enabled(b, mjDSBL_GRAVITY)) from_doubles(&opt->gravity, mj->opt.gravity, 3);
   opt->impratio = (float)mj->opt.impratio;
-  opt->tolerance = (float)(fmax(mj->opt.tolerance, FLOAT32_TOLERANCE) * mj->stat.meaninertia *
+  opt->tolerance = (float)(fmax(mj->opt.tolerance, FLOAT32_TOLERANCE) * tolerance_inertia(b) *
                            (double)(mj->nv ? mj->nv : 1));
   opt->least_timeconst = ts_enabled(b, mjDSBL_REFSAFE) ? 2.0f * opt->timestep : 0.0f;
   opt->iterations = mj->opt.iterations;
