@@ -89,3 +89,19 @@ def test_only_the_default_kick_is_dropped_where_mujoco_cannot_bear_it(tilestep, 
     unkicked = tilestep.json("check", "locked.xml", *flags, "--kick=0")
     assert tilestep.json("check", "locked.xml", *flags) == unkicked
     assert "runs away in MuJoCo" in tilestep.refusal("check", "locked.xml", *flags, "--kick=0.5")
+
+
+def test_a_huge_inertia_does_not_loosen_the_solve_of_other_bodies(tilestep, scenes):
+    wheel = '<body pos="9 0 1"><joint armature="1e9"/><geom type="sphere" size="0.1"/></body>'
+    humanoid = f'<include file="{scenes / "humanoid/scene.xml"}"/>'
+    Path("wheel.xml").write_text(f"<mujoco>{humanoid}<worldbody>{wheel}</worldbody></mujoco>")
+    limits = rows(tilestep.json("check", "wheel.xml", "--worlds=1", "--steps=500"), "mujoco")
+    assert limits[90]["error"] < 1e-4
+
+
+def test_a_models_own_tolerance_does_not_cut_the_solves_short(tilestep, scenes):
+    humanoid = f'<include file="{scenes / "humanoid/scene.xml"}"/>'
+    Path("loose.xml").write_text(f'<mujoco>{humanoid}<option tolerance="10"/></mujoco>')
+    flags = ("--worlds=1", "--steps=500")
+    assert tilestep.json("check", "loose.xml", *flags)["holds"]
+    assert not tilestep.json("check", "loose.xml", *flags, "--set=tolerance=10", status=1)["holds"]

@@ -88,6 +88,7 @@ static options with_defaults(const options *given) {
   o.setting_count = 0;
   require(options_set(&o, &flags[FLAG_SET], "iterations=100", FROM_DEFAULT, &error), &error);
   require(options_set(&o, &flags[FLAG_SET], "ls_iterations=50", FROM_DEFAULT, &error), &error);
+  require(options_set(&o, &flags[FLAG_SET], "tolerance=1e-14", FROM_DEFAULT, &error), &error);
   for (int i = 0; i < given->setting_count; i++)
     require(options_set(&o, &flags[FLAG_SET], given->settings[i], FROM_FLAG, &error), &error);
   return o;
