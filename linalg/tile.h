@@ -1,14 +1,14 @@
 // Square-root-free Cholesky on one tile of up to 32 columns, worked on by one warp.
 //
 // A = L' D L with L unit lower triangular. Columns are eliminated from the last to the first, so a
-// kinematic tree's matrix does not fill in, and one unrolled kernel serves every width.
+// kinematic tree's matrix does not fill in, and one kernel serves every width.
 //
 // A diagonal tile holds its lower triangle by rows, each padded to a multiple of 4, and then rows
 // of zeros up to a multiple of 4. Once factored it holds L below the diagonal and r = 1 / D on it.
 // A panel (an off-diagonal tile) holds whole rows, likewise padded. Tiles are 16-byte aligned.
 //
 // Each kernel has a plain version (tile_plain.c) and a register version (tile_cuda.h). Both follow
-// the order stated here, where `a -= b c` is one fused operation. The plain version skips products
+// the order stated here, where `a -= b c` is one fused operation. Each skips some of the products
 // with a zero, so the two can differ in the sign of a zero; ts_tile_substitute clears that sign.
 #ifndef TS_LINALG_TILE_H
 #define TS_LINALG_TILE_H

@@ -1,32 +1,88 @@
 // The plain tile kernels: the specification of the register kernels, and the CPU's path.
 // This file alone is vectorised, so every product that feeds a sum is written as fmaf.
+#include "linalg/four.h"
 #include "linalg/tile.h"
 
-// row[0..n) += scale * other[0..n), running on into the padding.
-static inline void add_scaled_row(float *restrict row, const float *restrict other, float scale,
-                                  int n) {
-  for (int c = 0; c < n; c += 4) {
-    float sum[4];
-    for (int i = 0; i < 4; i++) sum[i] = fmaf(other[c + i], scale, row[c + i]);
-    memcpy(row + c, sum, sizeof sum);
-    __asm__ volatile("");  // rows are too short for a vectorised outer loop to pay
+#define UNROLLED _Pragma("GCC unroll 4")
+
+// Four rows of up to a tile's width.
+typedef struct {
+  _Alignas(16) float row[4][TS_TILE];
+} row_group;
+
+// Row k of four rows of `length` loses l[j * l_stride + k] times row j of `others`, for j in the
+// given order: from 0 up by 1, or from 3 down. Rows run on into their padding.
+static inline void subtract_group(float *restrict rows, ptrdiff_t length, const float *restrict l,
+                                  ptrdiff_t l_stride, const row_group *restrict others, int start,
+                                  int turn) {
+  if (ts_fours_are_zero(ts_four_at(l), ts_four_at(l + l_stride), ts_four_at(l + 2 * l_stride),
+                        ts_four_at(l + 3 * l_stride)))
+    return;
+  for (ptrdiff_t c = 0; c < length; c += 4) {
+    ts_four sum[4];
+    for (int k = 0; k < 4; k++) sum[k] = ts_four_at(rows + k * length + c);
+    for (int i = 0, j = start; i < 4; i++, j += turn) {
+      ts_four other = ts_four_at(others->row[j] + c);
+      for (int k = 0; k < 4; k++) sum[k] = ts_four_less(sum[k], l[j * l_stride + k], other);
+    }
+    for (int k = 0; k < 4; k++) ts_four_put(rows + k * length + c, sum[k]);
   }
 }
 
-void ts_plain_factor(float *tile, int n, const float *floor, float *x) {
-  for (int j = n - 1; j >= 0; j--) {
-    float *row = tile + ts_tile_row(j), before[TS_TILE];
-    float r = 1.0f / ts_min(ts_max(row[j], floor[j]), TS_MAX_PIVOT), xj = x[j];
-    for (int c = 0; c < j; c += 4) memcpy(before + c, row + c, 4 * sizeof(float));
+// Factors the 4 by 4 corner of a group, of whose rows `count` are real, and gives their 1 / pivot.
+static inline void factor_corner(float *restrict corner, ptrdiff_t stride, int count,
+                                 const float *floor, float *restrict x, float *restrict r) {
+  UNROLLED
+  for (int j = 3; j >= 0; j--) {
+    float *row = corner + j * stride;
+    r[j] = 0.0f;
+    if (j >= count) continue;
+    r[j] = 1.0f / ts_min(ts_max(row[j], floor[j]), TS_MAX_PIVOT);
+    row[j] = r[j];
+    UNROLLED
     for (int k = j - 1; k >= 0; k--) {
-      float l = before[k] * r;
-      if (l != 0.0f) {
-        if (TS_WITH_FUSION) x[k] = fmaf(-l, xj, x[k]);
-        add_scaled_row(tile + ts_tile_row(k), before, -l, k + 1);
-      }
+      float l = row[k] * r[j];
+      if (TS_WITH_FUSION) x[k] = fmaf(-l, x[j], x[k]);
+      for (int i = 0; i <= k; i++)
+        corner[k * stride + i] = fmaf(-l, row[i], corner[k * stride + i]);
       row[k] = l;
     }
-    row[j] = r;
+  }
+}
+
+// Takes four columns of a group's rows through its factored corner. `unscaled` receives them as
+// they were before their last step, the scaling by r.
+static inline void through_corner(ts_four part[4], const float *corner, ptrdiff_t stride,
+                                  const float *r, row_group *unscaled, ptrdiff_t c) {
+  UNROLLED
+  for (int j = 3; j >= 0; j--) {
+    for (int k = 0; k < j; k++) part[k] = ts_four_less(part[k], corner[j * stride + k], part[j]);
+    ts_four_put(unscaled->row[j] + c, part[j]);
+    part[j] *= r[j];
+  }
+}
+
+void ts_plain_factor(float *restrict tile, int n, const float *floor, float *restrict x) {
+  row_group unscaled;
+  for (int first = ts_pad4(n) - 4; first >= 0; first -= 4) {
+    float *rows = tile + ts_tile_row(first), r[4], own[4] = {0};
+    ptrdiff_t stride = first + 4;
+    int count = ts_imin(n - first, 4);
+    factor_corner(rows + first, stride, count, floor + first, x + first, r);
+    for (int j = 0; j < 4; j++) own[j] = j < count ? x[first + j] : 0.0f;
+    for (int c = 0; c < first; c += 4) {
+      ts_four part[4], y = ts_four_at(x + c);
+      for (int j = 0; j < 4; j++) part[j] = ts_four_at(rows + j * stride + c);
+      through_corner(part, rows + first, stride, r, &unscaled, c);
+      for (int j = 3; j >= 0; j--) {
+        ts_four_put(rows + j * stride + c, part[j]);
+        y = ts_four_less(y, own[j], part[j]);
+      }
+      if (TS_WITH_FUSION) ts_four_put(x + c, y);
+    }
+    for (int k = first - 4; k >= 0; k -= 4) {
+      subtract_group(tile + ts_tile_row(k), k + 4, rows + k, stride, &unscaled, 3, -1);
+    }
   }
 }
 
@@ -80,29 +136,59 @@ void ts_plain_substitute(const float *restrict tile, int n, float *restrict x) {
   for (i = 0; i < n; i++) x[i] += 0.0f;
 }
 
-void ts_plain_panel(const float *tile, int n, float *panel, int columns) {
+// A panel has no padding rows, so a last group of fewer than four is worked on in `spare`.
+static inline float *whole_group(float *rows, int count, ptrdiff_t stride, row_group *spare) {
+  if (count >= 4) return rows;
+  memset(spare, 0, sizeof *spare);
+  return memcpy(spare, rows, sizeof *rows * (size_t)(count * stride));
+}
+
+static inline void put_back(float *rows, int count, ptrdiff_t stride, const row_group *spare) {
+  if (count < 4) memcpy(rows, spare, sizeof *rows * (size_t)(count * stride));
+}
+
+void ts_plain_panel(const float *restrict tile, int n, float *restrict panel, int columns) {
   ptrdiff_t stride = ts_pad4(columns);
-  for (int j = n - 1; j >= 0; j--) {
-    const float *l = tile + ts_tile_row(j);
-    float *row = panel + j * stride;
-    for (int k = 0; k < j; k++) {
-      if (l[k] != 0.0f) add_scaled_row(panel + k * stride, row, -l[k], columns);
+  row_group unscaled, spare;
+  for (int first = ts_pad4(n) - 4; first >= 0; first -= 4) {
+    const float *l = tile + ts_tile_row(first);
+    ptrdiff_t l_stride = first + 4;
+    float *rows = whole_group(panel + first * stride, n - first, stride, &spare), r[4];
+    for (int j = 0; j < 4; j++) r[j] = l[j * l_stride + first + j];
+    for (ptrdiff_t c = 0; c < stride; c += 4) {
+      ts_four part[4];
+      for (int j = 0; j < 4; j++) part[j] = ts_four_at(rows + j * stride + c);
+      through_corner(part, l + first, l_stride, r, &unscaled, c);
+      for (int j = 0; j < 4; j++) ts_four_put(rows + j * stride + c, part[j]);
     }
-    for (int c = 0; c < columns; c++) row[c] *= l[j];
+    put_back(panel + first * stride, n - first, stride, &spare);
+    for (int k = first - 4; k >= 0; k -= 4) {
+      subtract_group(panel + k * stride, stride, l + k, l_stride, &unscaled, 3, -1);
+    }
   }
 }
 
 void ts_plain_subtract(const float *tile, int n, const float *p, int rows, const float *q,
                        int columns, float *target) {
   ptrdiff_t p_stride = ts_pad4(rows), q_stride = ts_pad4(columns);
-  for (int j = 0; j < n; j++) {
-    float pivot = 1.0f / tile[ts_tile_row(j) + j], scaled[TS_TILE] = {0};
-    for (int c = 0; c < columns; c++) scaled[c] = q[j * q_stride + c] * pivot;
-    for (int k = 0; k < rows; k++) {
-      float l = p[j * p_stride + k];
-      if (l == 0.0f) continue;
-      add_scaled_row(target + (p == q ? ts_tile_row(k) : k * q_stride), scaled, -l,
-                     p == q ? k + 1 : columns);
+  row_group scaled, l, spare;
+  for (int first = 0; first < n; first += 4) {
+    memset(&l, 0, sizeof l);
+    if (first + 4 > n) memset(&scaled, 0, sizeof scaled);
+    for (int j = first; j < ts_imin(first + 4, n); j++) {
+      float pivot = 1.0f / tile[ts_tile_row(j) + j];
+      for (ptrdiff_t c = 0; c < q_stride; c += 4) {
+        ts_four_put(scaled.row[j - first] + c, ts_four_at(q + j * q_stride + c) * pivot);
+      }
+      memcpy(l.row[j - first], p + j * p_stride, sizeof *p * (size_t)rows);
+    }
+    for (int k = 0; k < rows; k += 4) {
+      ptrdiff_t length = p == q ? k + 4 : q_stride;
+      int count = p == q ? 4 : rows - k;
+      float *group = target + (p == q ? ts_tile_row(k) : k * q_stride);
+      subtract_group(whole_group(group, count, length, &spare), length, (float *)&l + k, TS_TILE,
+                     &scaled, 0, 1);
+      put_back(group, count, length, &spare);
     }
   }
 }

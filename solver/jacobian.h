@@ -29,15 +29,22 @@ TS_FN void ts_jacobian_apply(const ts_problem *p, const float *x, float *out) {
   }
 }
 
+TS_FN float ts_unit_force(const ts_problem *p, int dof) {
+  float sum = 0.0f;
+  TS_ROLLED
+  for (int r = p->unit_adr[dof]; r < p->unit_adr[dof + 1]; r++) sum += p->force[4 * p->nquad + r];
+  return sum;
+}
+
 // gradient = smooth_gradient - J' force, taking the unit rows and then the quads in order.
+// A lone lane goes quad by quad, which adds in the same order.
 TS_FN void ts_gather_gradient(const ts_problem *p) {
   TS_WARP_EACH (k, p->H.ntile) {
     ts_span span = ts_tiled_span(&p->H, k);
+#if TS_WARP_WIDTH > 1
     TS_WARP_FOR (bit, span.size) {
       int i = span.first + bit;
-      float sum = 0.0f;
-      TS_ROLLED
-      for (int r = p->unit_adr[i]; r < p->unit_adr[i + 1]; r++) sum += p->force[4 * p->nquad + r];
+      float sum = ts_unit_force(p, i);
       TS_ROLLED
       for (int q = 0; q < p->nquad; q++) {
         ts_reach reach = p->reach[q * p->H.ntile + k];
@@ -47,6 +54,17 @@ TS_FN void ts_gather_gradient(const ts_problem *p) {
       }
       p->gradient[i] = p->smooth_gradient[i] - sum;
     }
+#else
+    float *sums = p->gradient + span.first;
+    for (int bit = 0; bit < span.size; bit++) sums[bit] = ts_unit_force(p, span.first + bit);
+    for (int q = 0; q < p->nquad; q++) {
+      ts_reach reach = p->reach[q * p->H.ntile + k];
+      const ts_vec4 *column = p->J + reach.adr, force = ((ts_vec4 *)p->force)[q];
+      TS_EACH_BIT (bit, reach.mask) sums[bit] = ts_add_dot4(sums[bit], *column++, force);
+    }
+    for (int bit = 0; bit < span.size; bit++)
+      sums[bit] = p->smooth_gradient[span.first + bit] - sums[bit];
+#endif
   }
 }
 

@@ -1,0 +1,38 @@
+// Four floats in one of a CPU's vector registers.
+#ifndef TS_LINALG_FOUR_H
+#define TS_LINALG_FOUR_H
+
+#include "linalg/team.h"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+typedef float ts_four __attribute__((vector_size(16)));
+
+static inline ts_four ts_four_at(const float *x) {
+  ts_four four;
+  memcpy(&four, x, sizeof four);
+  return four;
+}
+
+static inline void ts_four_put(float *x, ts_four four) { memcpy(x, &four, sizeof four); }
+
+// from - scale * four, rounded once.
+static inline ts_four ts_four_less(ts_four from, float scale, ts_four four) {
+#ifdef __x86_64__
+  return _mm_fnmadd_ps(_mm_set1_ps(scale), four, from);
+#else
+  for (int i = 0; i < 4; i++) from[i] = fmaf(-scale, four[i], from[i]);
+  return from;
+#endif
+}
+
+// Whether all of them are zero, of either sign.
+static inline bool ts_fours_are_zero(ts_four a, ts_four b, ts_four c, ts_four d) {
+  typedef uint64_t halves __attribute__((vector_size(16)));
+  halves bits = (halves)a | (halves)b | (halves)c | (halves)d;
+  return !((bits[0] | bits[1]) & 0x7fffffff7fffffffU);
+}
+
+#endif
