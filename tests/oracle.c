@@ -11,7 +11,8 @@
 // through an inverse and through stiff contacts, each of which magnifies rounding. A mistake in the
 // physics shows as 1e-2 or more. The solver's limit applies to the 90th percentile, since a contact
 // can open in one precision and not in the other.
-#define POSE 1e-5
+#define POSE 5e-6
+#define CENTRE 1e-5  // of a subtree's mass, which sums over all its bodies
 #define FORCE 1e-4
 #define SOLVED 1e-3
 
@@ -19,7 +20,7 @@
 // clang-format off
 #define COMPARED(X) \
   X(xpos, POSE, 1) X(xquat, POSE, 1) X(xmat, POSE, 1) X(xipos, POSE, 1) X(geom_xpos, POSE, 1) \
-  X(geom_xmat, POSE, 1) X(site_xpos, POSE, 1) X(site_xmat, POSE, 1) X(subtree_com, POSE, 1) \
+  X(geom_xmat, POSE, 1) X(site_xpos, POSE, 1) X(site_xmat, POSE, 1) X(subtree_com, CENTRE, 1) \
   X(cvel, FORCE, 0.1) X(M, FORCE, 1e-9) X(qfrc_bias, FORCE, 0.1) X(qfrc_passive, FORCE, 0.1) \
   X(ten_length, POSE, 1) X(ten_velocity, FORCE, 0.1) X(act_dot, FORCE, 0.1) \
   X(actuator_length, FORCE, 0.1) X(actuator_velocity, FORCE, 0.1) X(actuator_force, FORCE, 0.1) \
