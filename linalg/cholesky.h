@@ -10,6 +10,8 @@
 // its diagonal entry.
 #define TS_PIVOT_FLOOR 1.2e-7f
 
+TS_FN float ts_floor_of(float diagonal) { return ts_max(TS_PIVOT_FLOOR * diagonal, TS_MIN_PIVOT); }
+
 // A downdate that leaves less than this share of the determinant has lost too many digits.
 #define TS_DOWNDATE_FLOOR 1e-3f
 
@@ -86,7 +88,7 @@ TS_FN void ts_reduce_tile(const ts_tiled *a, int k, ts_band own, int j) {
 TS_FN void ts_factor_diagonal(const ts_tiled *a, int k, ts_band own, float *x, float *floor) {
   float *tile = a->data + own.adr;
   TS_WARP_FOR (i, own.size) {
-    floor[own.first + i] = ts_max(TS_PIVOT_FLOOR * tile[ts_tile_row(i) + i], TS_MIN_PIVOT);
+    floor[own.first + i] = ts_floor_of(tile[ts_tile_row(i) + i]);
   }
   ts_reduce_tile(a, k, own, k);
   if (TS_WITH_FUSION) ts_gather_from_later(a, k, own, x);

@@ -9,8 +9,6 @@ static ts_vec2 range_if(bool limited, const mjtNum *ranges, ptrdiff_t index) {
   return (ts_vec2){(float)ranges[2 * index], (float)ranges[2 * index + 1]};
 }
 
-static ts_vec3 first_three(const mjtNum *p) { return ts_v3((float)p[0], (float)p[1], (float)p[2]); }
-
 bool ts_could_be_servo(const mjModel *mj, ptrdiff_t u) {
   return mj->actuator_gaintype[u] == mjGAIN_FIXED && mj->actuator_biastype[u] == mjBIAS_AFFINE &&
          mj->actuator_dyntype[u] <= mjDYN_INTEGRATOR;
@@ -59,10 +57,10 @@ static void build_forces(ts_builder *b) {
     force[u] = range_if(mj->actuator_forcelimited[u], mj->actuator_forcerange, u);
     period[u] = is_servo(mj, u) ? ts_servo_period(mj, u) : 0.0f;
     if (!on[u]) continue;
-    if (gaintype <= mjGAIN_AFFINE) gain[u] = first_three(mj->actuator_gainprm + mjNGAIN * u);
+    if (gaintype <= mjGAIN_AFFINE) gain[u] = ts_from_doubles(mj->actuator_gainprm + mjNGAIN * u);
     if (gaintype == mjGAIN_FIXED) gain[u].y = gain[u].z = 0.0f;
     if (mj->actuator_biastype[u] == mjBIAS_AFFINE || mj->actuator_biastype[u] == mjBIAS_SO3) {
-      bias[u] = first_three(mj->actuator_biasprm + mjNBIAS * u);
+      bias[u] = ts_from_doubles(mj->actuator_biasprm + mjNBIAS * u);
     }
     // MuJoCo reads an orientation's stiffness from its gain alone.
     if (gaintype == mjGAIN_SO3) bias[u].y = -(float)mj->actuator_gainprm[mjNGAIN * u];

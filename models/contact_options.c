@@ -4,8 +4,6 @@
 #include "models/mixing.h"
 #include "models/model.h"
 
-static ts_vec3 to_vec3(const double *v) { return ts_v3((float)v[0], (float)v[1], (float)v[2]); }
-
 static void build_surfaces(ts_builder *b) {
   const mjModel *mj = b->mj;
   ts_options *opt = &b->m->opt;
@@ -15,7 +13,7 @@ static void build_surfaces(ts_builder *b) {
   ts_spatial *motion = TS_NEW_TABLE(b, surface_motion, opt->surfacevel ? mj->ngeom : 0);
   for (ptrdiff_t g = 0; opt->surfacevel && g < mj->ngeom; g++) {
     const double *given = mj->geom_surfacevel + 6 * g;
-    motion[g] = ts_spatial_of(to_vec3(given + 3), to_vec3(given));
+    motion[g] = ts_spatial_of(ts_from_doubles(given + 3), ts_from_doubles(given));
   }
   ts_name_feature(b, opt->surfacevel, "moving surfaces", TS_FEATURE_RARE);
   ts_name_feature(b, opt->adhesion, "sticky surfaces", TS_FEATURE_RARE);
@@ -28,9 +26,7 @@ typedef struct {
 } kept;
 
 static kept kept_by(const ts_tables *m, ts_pair pair) {
-  float gap = pair.explicit_id >= 0 ? m->pair_gap[pair.explicit_id]
-                                    : m->geom_gap[pair.geom1] + m->geom_gap[pair.geom2];
-  return (kept){ts_pair_dim(m, pair), gap, ts_pair_adhesion(m, pair)};
+  return (kept){ts_pair_dim(m, pair), ts_pair_gap(m, pair), ts_pair_adhesion(m, pair)};
 }
 
 static bool same(kept a, kept b) {

@@ -77,6 +77,6 @@ void ts_build_fluids(ts_builder *b) {
     adr[body + 1] = m->nfluid += list_shapes(b, body, found + m->nfluid);
   }
   memcpy(TS_NEW_TABLE(b, fluid_shape, m->nfluid), found, sizeof *found * (size_t)m->nfluid);
-  m->opt.wind = ts_scaled_doubles(opt->wind, 1);
+  m->opt.wind = ts_from_doubles(opt->wind);
   ts_name_feature(b, m->nfluid > 0, "fluid forces", TS_FEATURE_RARE);
 }

@@ -73,8 +73,7 @@ static ts_hull_source mesh_hull(const mjModel *mj, int mesh) {
 }
 
 static ts_vec3 face_normal(const ts_hull_source *hull, int face) {
-  const double *n = hull->normal + 3 * (ptrdiff_t)face;
-  return ts_v3((float)n[0], (float)n[1], (float)n[2]);
+  return ts_from_doubles(hull->normal + 3 * (ptrdiff_t)face);
 }
 
 // MuJoCo's polygons face inwards on a mesh that its scale mirrors.

@@ -12,11 +12,14 @@ TS_FN float ts_pair_margin(const ts_tables *m, ts_pair pair) {
   return m->geom_margin[pair.geom1] + m->geom_margin[pair.geom2];
 }
 
+TS_FN float ts_pair_gap(const ts_tables *m, ts_pair pair) {
+  if (pair.explicit_id >= 0) return m->pair_gap[pair.explicit_id];
+  return m->geom_gap[pair.geom1] + m->geom_gap[pair.geom2];
+}
+
 // m: contacts closer than this are reported. This is the margin that the narrow phase takes.
 TS_FN float ts_pair_reach(const ts_tables *m, ts_pair pair) {
-  float gap = pair.explicit_id >= 0 ? m->pair_gap[pair.explicit_id]
-                                    : m->geom_gap[pair.geom1] + m->geom_gap[pair.geom2];
-  return ts_pair_margin(m, pair) + gap;
+  return ts_pair_margin(m, pair) + ts_pair_gap(m, pair);
 }
 
 // A geom of higher priority stands in for the other as well.

@@ -118,6 +118,10 @@ bool ts_damps_implicitly(const ts_builder *b);
 void ts_build_transpose(ts_builder *b);
 void ts_build_damped_terms(ts_builder *b);
 
+TS_FN ts_vec3 ts_from_doubles(const double *p) {
+  return ts_v3((float)p[0], (float)p[1], (float)p[2]);
+}
+
 // The last dof on the way from the world to this body, or -1.
 int ts_last_dof(const struct mjModel_ *mj, int body);
 

@@ -3,10 +3,6 @@
 
 #include "models/model.h"
 
-static ts_vec3 vector_at(const mjtNum *array, ptrdiff_t index) {
-  return ts_v3((float)array[3 * index], (float)array[3 * index + 1], (float)array[3 * index + 2]);
-}
-
 static bool has_sensor_size(const mjModel *mj, ptrdiff_t c) {
   return mj->cam_sensorsize[2 * c] != 0 && mj->cam_sensorsize[2 * c + 1] != 0;
 }
@@ -28,17 +24,18 @@ static ts_camera camera_of(const mjModel *mj, ptrdiff_t c) {
   int mode = mj->cam_mode[c];
   bool by_com = mode == mjCAMLIGHT_TRACKCOM || mode == mjCAMLIGHT_TARGETBODYCOM;
   const mjtNum *quat = mj->cam_quat + 4 * c, *mat = mj->cam_mat0 + 9 * c;
-  return (ts_camera){.quat = {(float)quat[0], (float)quat[1], (float)quat[2], (float)quat[3]},
-                     .pos = vector_at(mj->cam_pos, c),
-                     .body = mj->cam_bodyid[c],
-                     .target = mode == mjCAMLIGHT_FIXED ? -1 : mj->cam_targetbodyid[c],
-                     .tracks = mode == mjCAMLIGHT_TRACK || mode == mjCAMLIGHT_TRACKCOM,
-                     .by_com = by_com,
-                     .track_offset = vector_at(by_com ? mj->cam_poscom0 : mj->cam_pos0, c),
-                     .track_mat = {vector_at(mat, 0), vector_at(mat, 1), vector_at(mat, 2)},
-                     .focal = {(float)focal_pixels(mj, c, 0), (float)focal_pixels(mj, c, 1)},
-                     .middle = {0.5f * (float)mj->cam_resolution[2 * c],
-                                0.5f * (float)mj->cam_resolution[2 * c + 1]}};
+  return (ts_camera){
+      .quat = {(float)quat[0], (float)quat[1], (float)quat[2], (float)quat[3]},
+      .pos = ts_from_doubles(mj->cam_pos + 3 * c),
+      .body = mj->cam_bodyid[c],
+      .target = mode == mjCAMLIGHT_FIXED ? -1 : mj->cam_targetbodyid[c],
+      .tracks = mode == mjCAMLIGHT_TRACK || mode == mjCAMLIGHT_TRACKCOM,
+      .by_com = by_com,
+      .track_offset = ts_from_doubles((by_com ? mj->cam_poscom0 : mj->cam_pos0) + 3 * c),
+      .track_mat = {ts_from_doubles(mat), ts_from_doubles(mat + 3), ts_from_doubles(mat + 6)},
+      .focal = {(float)focal_pixels(mj, c, 0), (float)focal_pixels(mj, c, 1)},
+      .middle = {0.5f * (float)mj->cam_resolution[2 * c],
+                 0.5f * (float)mj->cam_resolution[2 * c + 1]}};
 }
 
 // As in MuJoCo, a principal point counts from the image's corner here.

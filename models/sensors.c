@@ -182,8 +182,7 @@ void ts_build_sensors(ts_builder *b) {
     }
     m->sensor_group_adr[group + 1] = count;
   }
-  const mjtNum *magnetic = mj->opt.magnetic;
-  m->opt.magnetic = ts_v3((float)magnetic[0], (float)magnetic[1], (float)magnetic[2]);
+  m->opt.magnetic = ts_from_doubles(mj->opt.magnetic);
   ts_name_feature(b, count > 0, "sensors", TS_FEATURE_SENSORS);
   m->opt.energy = mj->opt.enableflags & mjENBL_ENERGY;
   for (int i = 0; i < count; i++) provide_for(b, sensors[i]);

@@ -3,17 +3,8 @@
 
 #include "models/model.h"
 
-#define BIT(value) (1ULL << (value))
-
-static const uint64_t equalities =
-    BIT(mjEQ_CONNECT) | BIT(mjEQ_WELD) | BIT(mjEQ_JOINT) | BIT(mjEQ_TENDON);
-
 static const int enable_flags =
     mjENBL_OVERRIDE | mjENBL_ENERGY | mjENBL_FWDINV | mjENBL_INVDISCRETE | mjENBL_DIAGEXACT;
-
-static bool listed(uint64_t list, int value) {
-  return value >= 0 && value < 64 && (list & BIT(value));
-}
 
 static void refuse_unless(ts_builder *b, bool supported, const char *what) {
   if (!supported) ts_stop(b, TS_UNSUPPORTED, "the model uses %s, which is not supported", what);
@@ -80,7 +71,8 @@ void ts_check_support(ts_builder *b) {
   check_contacts(b);
   for (int s = 0; s < mj->nsensor; s++) ts_check_sensor(b, s);
   for (int e = 0; e < mj->neq; e++) {
-    if (!listed(equalities, mj->eq_type[e])) ts_refuse(b, mjOBJ_EQUALITY, e, "is of a type");
+    if (mj->eq_type[e] < mjEQ_CONNECT || mj->eq_type[e] > mjEQ_TENDON)
+      ts_refuse(b, mjOBJ_EQUALITY, e, "is of a type");
   }
   for (int u = 0; u < mj->nactuator; u++) check_actuator(b, u);
 }

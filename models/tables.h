@@ -312,4 +312,9 @@ typedef struct {
   const struct ts_recipe *recipe;
 } ts_tables;
 
+TS_FN bool ts_dof_moves_body(const ts_tables *m, int dof, int body) {
+  int carried = m->dof_bodyid[dof];
+  return carried <= body && body < m->body_end[carried];
+}
+
 #endif

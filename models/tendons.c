@@ -3,10 +3,6 @@
 
 #include "models/model.h"
 
-static bool moves(const ts_tables *m, int dof, int body) {
-  return m->dof_bodyid[dof] <= body && body < m->body_end[m->dof_bodyid[dof]];
-}
-
 static int wrap_body(const mjModel *mj, int k) {
   return (mj->wrap_type[k] == mjWRAP_SITE ? mj->site_bodyid : mj->geom_bodyid)[mj->wrap_objid[k]];
 }
@@ -19,7 +15,8 @@ static bool runs_on(const mjModel *mj, int tendon, int k) {
 
 // 1 if the dof moves only the far end of the piece after object k, -1 if only the near end, else 0.
 static int stretches(const ts_builder *b, int dof, int k) {
-  return moves(b->m, dof, wrap_body(b->mj, k + 1)) - moves(b->m, dof, wrap_body(b->mj, k));
+  return ts_dof_moves_body(b->m, dof, wrap_body(b->mj, k + 1)) -
+         ts_dof_moves_body(b->m, dof, wrap_body(b->mj, k));
 }
 
 // A dof that carries both ends of every piece cannot change the length, and is left out.

@@ -5,6 +5,7 @@
 #include <check.h>
 #include <mujoco/mujoco.h>
 #include <stdbool.h>
+#include <string.h>
 #include <tilestep.h>
 
 #define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
@@ -17,6 +18,13 @@
     ts_error error = {""};                               \
     ck_assert_msg((call) == TS_OK, "%s", error.message); \
   } while (0)  // `call` passes &error
+
+#define ck_refused(call, words)                                               \
+  do {                                                                        \
+    ts_error error = {""};                                                    \
+    ck_assert_int_eq(call, TS_BAD_INPUT);                                     \
+    ck_assert_msg(strstr(error.message, words), "it says %s", error.message); \
+  } while (0)
 
 // These fail the test if they cannot do their work. `settings` may be NULL.
 mjModel *compile_xml(const char *xml);

@@ -6,9 +6,7 @@ caller=$PWD
 cd "$(dirname "$0")/.."
 source tools/setup.sh
 
-set_up
-read -ra cuda <<<"$(cuda_options '')"
-build build "${cuda[@]}" -Dtests=false
+build_command
 tilestep=$PWD/build/tools/tilestep
 cd "$caller"
 "$tilestep" bench humanoid "$@"

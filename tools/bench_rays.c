@@ -1,10 +1,8 @@
 // tilestep bench --rays N: the time of a height scan, beside that of a step.
 #include "tools/bench_rays.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <mujoco/mujoco.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "tools/clock.h"
@@ -53,17 +51,12 @@ static void add_distances(cJSON *report, ts_batch *batch, const float *array, si
   ts_error error;
   float *distance = allocate(count, sizeof *distance);
   require(ts_batch_copy(batch, distance, array, count * sizeof *distance, NULL, &error), &error);
-  uint64_t hash = 0xcbf29ce484222325ULL;
-  for (size_t i = 0; i < count * sizeof *distance; i++) {
-    hash = (hash ^ ((const unsigned char *)distance)[i]) * 0x100000001b3ULL;
-  }
+  const uint64_t hash = report_hash_of(distance, count * sizeof *distance);
   size_t hits = 0;
   for (size_t i = 0; i < count; i++) hits += distance[i] >= 0;
   free(distance);
-  char text[17];
-  (void)snprintf(text, sizeof text, "%016" PRIx64, hash);
   report_add_measure(report, "rays_hit_share", (double)hits / (double)count);
-  cJSON_AddStringToObject(report, "rays_hash", text);
+  report_add_hash(report, "rays_hash", hash);
 }
 
 void bench_rays(const simulation *sim, double steps_per_s, cJSON *report) {

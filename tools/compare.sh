@@ -6,9 +6,7 @@ caller=$PWD
 cd "$(dirname "$0")/.."
 source tools/setup.sh
 
-set_up
-read -ra cuda <<<"$(cuda_options '')"
-build build "${cuda[@]}" -Dtests=false
+build_command
 # The peers bring a MuJoCo of their own, so they get their own environment.
 root=$PWD
 [[ -x build-peers/bin/python ]] || python3 -m venv build-peers

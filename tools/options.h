@@ -87,6 +87,10 @@ options options_default(command_id command, const char *command_name);
 // Finds a flag by the first `length` bytes of `name`, where '_' may stand for '-'; or NULL.
 const flag *flag_find(const char *name, size_t length);
 
+static inline bool options_draw_controls(const options *o) {
+  return o->amplitude != 0 || o->replay[0];
+}
+
 // Sets one option from its text. The message of a failure does not name the flag.
 ts_status options_set(options *o, const flag *f, const char *text, origin from, ts_error *error);
 

@@ -1,8 +1,6 @@
 // How `run` and `bench` end: the hash, the summary and --save.
 #include "tools/outcome.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "tools/host_field.h"
@@ -16,11 +14,7 @@ static ts_field read_hashes(ts_batch *batch) {
 
 uint64_t outcome_hash(ts_batch *batch) {
   const ts_field field = read_hashes(batch);
-  const uint64_t *hashes = field.data;
-  uint64_t fold = 0xcbf29ce484222325;
-  for (int world = 0; world < field.worlds; world++)
-    for (int shift = 0; shift < 64; shift += 8)
-      fold = (fold ^ (hashes[world] >> shift & 0xff)) * 0x100000001b3;
+  const uint64_t fold = report_hash_of(field.data, field.bytes);
   free(field.data);
   return fold;
 }
@@ -55,19 +49,13 @@ cJSON *outcome_begin(const simulation *sim, double steps_per_s, double first_ste
   return report;
 }
 
-static void add_hash(cJSON *object, uint64_t hash) {
-  char text[17];
-  snprintf(text, sizeof text, "%016" PRIx64, hash);
-  cJSON_AddStringToObject(object, "hash", text);
-}
-
 static void add_world_hashes(cJSON *report, const simulation *sim) {
   const ts_field field = read_hashes(sim->batch);
   cJSON *table = cJSON_AddArrayToObject(report, "world_hashes");
   for (int world = 0; world < field.worlds; world++) {
     cJSON *row = cJSON_CreateObject();
     cJSON_AddNumberToObject(row, "world", (double)sim->options->first_world + world);
-    add_hash(row, ((const uint64_t *)field.data)[world]);
+    report_add_hash(row, "hash", ((const uint64_t *)field.data)[world]);
     cJSON_AddItemToArray(table, row);
   }
   free(field.data);
@@ -82,7 +70,7 @@ int outcome_finish(const simulation *sim, cJSON *report) {
                           sim->centre.data ? &sim->centre : NULL, &error),
             &error);
   const int flagged = report_add_flagged(report, sim->batch, o->first_world);
-  add_hash(report, hash);
+  report_add_hash(report, "hash", hash);
   if (o->world_hashes) add_world_hashes(report, sim);
   report_print(report, o->json);
   return flagged ? EXIT_DIFFERS : EXIT_SUCCESS;

@@ -38,7 +38,7 @@ int command_record(const options *o) {
 
   const double start = clock_seconds();
   const ts_recorder_options wanted = {.first_step = (int64_t)sim.start.step,
-                                      .draw_controls = o->amplitude != 0 || o->replay[0],
+                                      .draw_controls = options_draw_controls(o),
                                       .checkpoint_every = (int)o->checkpoint_every};
   ts_recorder *recorder = NULL;
   require(ts_recorder_create(sim.batch, o->out, &wanted, NULL, &recorder, &error), &error);

@@ -35,6 +35,18 @@ cJSON *report_measure(double value) {
   return cJSON_CreateNumber(strtod(text, NULL));
 }
 
+uint64_t report_hash_of(const void *data, size_t bytes) {
+  uint64_t hash = 0xcbf29ce484222325;
+  for (size_t i = 0; i < bytes; i++) hash = (hash ^ ((const uint8_t *)data)[i]) * 0x100000001b3;
+  return hash;
+}
+
+void report_add_hash(cJSON *report, const char *name, uint64_t hash) {
+  char text[17];
+  snprintf(text, sizeof text, "%016" PRIx64, hash);
+  cJSON_AddStringToObject(report, name, text);
+}
+
 void report_add_measure(cJSON *report, const char *name, double value) {
   cJSON_AddItemToObject(report, name, report_measure(value));
 }

@@ -16,6 +16,10 @@ cJSON *report_begin(const simulation *sim);
 cJSON *report_measure(double value);
 void report_add_measure(cJSON *report, const char *name, double value);
 
+// 64-bit FNV-1a, and a hash as 16 hexadecimal digits.
+uint64_t report_hash_of(const void *data, size_t bytes);
+void report_add_hash(cJSON *report, const char *name, uint64_t hash);
+
 // Adds "flagged_worlds", says why they were flagged, and returns their count.
 int report_add_flagged(cJSON *report, ts_batch *batch, uint64_t first_world);
 

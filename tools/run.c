@@ -7,14 +7,12 @@
 
 enum { MAX_STEPS_PER_CALL = 20, CALLS_PER_WAIT = 16 };
 
-static bool draws_controls(const options *o) { return o->amplitude != 0 || o->replay[0]; }
-
 // How many steps from `step` on can go in one call, because they share their controls.
 static uint64_t call_length(const options *o, uint64_t step, uint64_t left) {
   if (o->replay[0]) return 1;
   const uint64_t length = left < MAX_STEPS_PER_CALL ? left : MAX_STEPS_PER_CALL;
   const uint64_t until_draw = o->hold - step % o->hold;
-  return draws_controls(o) && until_draw < length ? until_draw : length;
+  return options_draw_controls(o) && until_draw < length ? until_draw : length;
 }
 
 // Returns when the first step was done.
@@ -26,7 +24,7 @@ static double step_all(const simulation *sim) {
   for (uint64_t call = 0; bar.done < o->steps; call++) {
     const uint64_t step = sim->start.step + bar.done;
     const uint64_t length = call == 0 ? 1 : call_length(o, step, o->steps - bar.done);
-    if (draws_controls(o))
+    if (options_draw_controls(o))
       require(ts_batch_draw_controls(sim->batch, (int64_t)step, NULL, &error), &error);
     require(ts_batch_step(sim->batch, (int)length, NULL, &error), &error);
     // Without a wait the bar would show the work queued on a GPU, not the work done.
@@ -46,7 +44,7 @@ int command_run(const options *o) {
   ts_error error;
   simulation_open(&sim, o);
   simulation_create_batch(&sim, 1);
-  if (draws_controls(o)) simulation_start_controls(&sim);
+  if (options_draw_controls(o)) simulation_start_controls(&sim);
   if (o->save[0]) require(folder_prepare(o->save, &error), &error);
   simulation_announce(&sim);
 

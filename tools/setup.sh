@@ -90,3 +90,11 @@ build() {
   configure "$@"
   ninja -C "$1" -j "$JOBS" >&2
 }
+
+# Sets up, and builds the command alone in build/, for the local GPU if there is one.
+build_command() {
+  local cuda
+  set_up
+  read -ra cuda <<<"$(cuda_options '')"
+  build build "${cuda[@]}" -Dtests=false
+}

@@ -4,11 +4,6 @@
 
 #include "engine/dynamics/kinematics.h"
 
-TS_FN bool ts_dof_moves_body(const ts_tables *m, int dof, int body) {
-  int carried = m->dof_bodyid[dof];
-  return carried <= body && body < m->body_end[carried];
-}
-
 TS_FN int ts_output_actuator(const ts_tables *m, int row) {
   return ts_has(m, TS_FEATURE_RARE) ? m->output_actuator[row] : row;
 }

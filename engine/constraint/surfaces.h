@@ -38,9 +38,9 @@ TS_FN void ts_move_surfaces(const ts_world *w, const ts_problem *p, int ncon) {
 // What a dof feels of a unit force that pushes a contact's bodies apart.
 TS_FN float ts_normal_moment(const ts_world *w, int c, ts_pair pair, int dof) {
   const ts_tables *m = w->m;
-  int own = m->dof_bodyid[dof], end = m->body_end[own];
+  int own = m->dof_bodyid[dof];
   int body1 = m->geom_bodyid[pair.geom1], body2 = m->geom_bodyid[pair.geom2];
-  int sign = (own <= body2 && body2 < end) - (own <= body1 && body1 < end);
+  int sign = (int)ts_dof_moves_body(m, dof, body2) - (int)ts_dof_moves_body(m, dof, body1);
   if (sign == 0) return 0.0f;
   ts_vec3 offset = ts_sub(((const ts_vec3 *)TS_FIELD(w, contact_pos))[c], ts_tree_com(w, own));
   return (float)sign * ts_dot(((const ts_mat3 *)TS_FIELD(w, contact_frame))[c].x,

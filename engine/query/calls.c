@@ -13,6 +13,12 @@ ts_status ts_batch_refresh(ts_batch *batch, const uint8_t *mask, void *stream, t
   return ask(batch, &(ts_query){.kind = TS_QUERY_REFRESH}, mask, stream, error);
 }
 
+ts_status ts_batch_recompute(ts_batch *batch, const uint8_t *mask, void *stream, ts_error *error) {
+  if (!batch) return ts_fail(error, TS_BAD_INPUT, "the batch is NULL");
+  if (!batch->tables.recipe) return TS_OK;
+  return ask(batch, &(ts_query){.kind = TS_QUERY_RECOMPUTE}, mask, stream, error);
+}
+
 static ts_status check_point(const ts_tables *m, ts_point point, ts_error *error) {
   static const char *const objects[] = {"body", "body", "site", "geom"};
   const int counts[] = {m->nbody, m->nbody, m->nsite, m->ngeom};

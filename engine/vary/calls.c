@@ -195,14 +195,6 @@ void ts_free_varied(ts_batch *batch) {
   free(v);
 }
 
-ts_status ts_batch_recompute(ts_batch *batch, const uint8_t *mask, void *stream, ts_error *error) {
-  if (!batch) return ts_fail(error, TS_BAD_INPUT, "the batch is NULL");
-  if (!batch->tables.recipe) return TS_OK;
-  ts_query query = {.kind = TS_QUERY_RECOMPUTE};
-  ts_job job = {.kind = TS_JOB_QUERY, .mask = mask, .query = &query};
-  return batch->calls->run(batch, &job, stream, error);
-}
-
 static ts_status explain(ts_batch *batch, int world, int verdict, void *stream, ts_error *error) {
   if (verdict == TS_VERDICT_SINGULAR) {
     return ts_fail(error, TS_BAD_INPUT,

@@ -24,8 +24,6 @@
 // Within these limits a pivot's reciprocal is a normal number.
 TS_FN bool ts_pivot_is_sound(float pivot) { return pivot >= 0x1p-126f && pivot < 0x1p126f; }
 
-TS_FN float ts_floor_of(float diagonal) { return ts_max(TS_PIVOT_FLOOR * diagonal, TS_MIN_PIVOT); }
-
 // A NaN stays one.
 TS_FN float ts_floored(float pivot, float floor) { return ts_max(floor, pivot); }
 

@@ -200,13 +200,6 @@ START_TEST(contact_force_is_the_mean_of_mujocos) {
 }
 END_TEST
 
-#define ck_refused(call, words)                                       \
-  do {                                                                \
-    ts_error error = {""};                                            \
-    ck_assert_int_eq(call, TS_BAD_INPUT);                             \
-    ck_assert_msg(strstr(error.message, words), "%s", error.message); \
-  } while (0)
-
 START_TEST(bad_arguments_are_named) {
   ts_model *model = model_from_file(TEST_SCENE("joints"), NULL);
   ts_batch *batch = cpu_batch(model, 1);

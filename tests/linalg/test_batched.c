@@ -2,8 +2,6 @@
 // double precision, and against one CPU thread's bits.
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "linalg/cholesky.h"
 #include "linalg/tilestep_linalg.h"
@@ -313,13 +311,6 @@ START_TEST(a_tile_has_the_engines_pivots) {
 }
 END_TEST
 
-#define ck_refused(call, words)                                               \
-  do {                                                                        \
-    ts_error error = {""};                                                    \
-    ck_assert_int_eq(call, TS_BAD_INPUT);                                     \
-    ck_assert_msg(strstr(error.message, words), "it says %s", error.message); \
-  } while (0)
-
 START_TEST(empty_batches_pass_and_bad_calls_are_refused) {
   array *status = new_array(3);
   int32_t *st = statuses(status);
@@ -394,20 +385,9 @@ START_TEST(residuals_are_within_four_times_cusolvers) {
 }
 END_TEST
 
-// A child asks, since CUDA cannot be used after a fork.
-static bool has_gpu(void) {
-  pid_t child = fork();
-  if (child == 0) _exit(ts_linalg_create(&(ts_linalg_options){TS_CUDA, 0, 0}, &tested, NULL));
-  int status = 1;
-  return child > 0 && waitpid(child, &status, 0) == child && status == 0;
-}
-
 int main(int argc, char **argv) {
   if (argc > 1 && strcmp(argv[1], "cuda") == 0) backend = TS_CUDA;
-  if (backend == TS_CUDA && !has_gpu()) {
-    printf("skipped: no usable GPU\n");
-    return 77;
-  }
+  if (backend == TS_CUDA) need_gpu();
   int few = backend == TS_CUDA ? COUNT(few_sizes) : 5;
   TCase *tests = tcase_create("batched");
   tcase_add_checked_fixture(tests, set_up, tear_down);

@@ -2,13 +2,13 @@
 
 import importlib
 import json
-from pathlib import Path
 
 import mujoco
 import numpy as np
 import pytest
+from conftest import SHARED
 
-FOLDER = Path(__file__).resolve().parents[3] / "shared/models/features"
+FOLDER = SHARED / "models/features"
 MODELS = sorted(path.stem for path in FOLDER.glob("*.xml")) or ["missing"]
 # On a height field MuJoCo often stops short of a box's true depth, and this model's contacts are so
 # stiff that a tenth of a millimetre changes the step.

@@ -6,11 +6,12 @@ import sys
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from workloads import SHARED
+
 from . import report
 from .engines import MUJOCO, OURS, OURS_ON_CPU, WARP, time_ours, time_peer
 from .task import Result, Task, Timing
 
-SHARED = Path(__file__).resolve().parents[3] / "shared"
 ENGINES = {"tilestep": OURS, "warp": WARP, "tilestep-cpu": OURS_ON_CPU, "mujoco": MUJOCO}
 
 

@@ -1,9 +1,10 @@
 """Timing one task on one engine, always in a process of its own."""
 
-import json
 import multiprocessing
 import subprocess
 from concurrent.futures import ProcessPoolExecutor
+
+from workloads import call
 
 from .task import Task, Timing
 
@@ -13,11 +14,7 @@ OURS, WARP, OURS_ON_CPU, MUJOCO = "tilestep", "MuJoCo Warp", "tilestep (CPU)", "
 def time_ours(tilestep: str, task: Task, backend: str) -> Timing:
     flags = [f"--{key}={getattr(task, key)}" for key in ("worlds", "steps", "amplitude", "hold")]
     flags += [f"--replay={task.replay}"] if task.replay else []
-    line = [tilestep, "bench", task.scene, *flags, f"--backend={backend}", "--json"]
-    done = subprocess.run(line, stdout=subprocess.PIPE, text=True, check=False)
-    if not done.stdout:
-        raise SystemExit(done.returncode)
-    report = json.loads(done.stdout)
+    report = call(tilestep, "bench", backend, [task.scene, *flags])
     return Timing(
         subprocess.check_output([tilestep, "--version"], text=True).split()[1],
         f"{report['threads']} cores" if backend == "cpu" else report["device"],
