@@ -93,8 +93,8 @@ size_t queue_bytes(int worlds) { return aligned(sizeof(int) * TS_BINS * ((size_t
 ts_queue queue_at(char *memory) { return {(int *)memory, (int *)memory + TS_BINS}; }
 
 size_t relay_bytes(const ts_relay &relay, int worlds) {
-  return kConvoyBytes +
-         (relay.baton_bytes ? 2 * queue_bytes(worlds) + relay.baton_bytes * worlds : 0);
+  if (!relay.baton_bytes) return 0;
+  return kConvoyBytes + 2 * queue_bytes(worlds) + relay.baton_bytes * worlds;
 }
 
 void place_relay(ts_relay *relay, int worlds, char *memory) {

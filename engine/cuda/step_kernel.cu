@@ -64,7 +64,7 @@ static __global__ void __maxnreg__(TS_REGISTERS)
                     space.given_contacts};
   ts_world w = owner;
   w.ticks = launch.job.ticks;
-  w.convoy = ts_convoy_here(launch.relay);
+  if (TS_LEG == TS_LEG_SOLVE) w.convoy = ts_convoy_here(launch.relay);
   if (TS_IN_SLAB) {
     w.fast = w.slab + launch.m.plan.slab_words;
     w.pool_words = 0;
