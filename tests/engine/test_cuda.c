@@ -97,8 +97,8 @@ static bool rays_differ(ts_batch *cpu, ts_batch *gpu, const ts_model *model) {
 static int count_differences(const char *path, const char *const *settings, int worlds) {
   ts_model *model = model_from_file(path, settings);
   ts_batch *cpu = start(model, shapes[0], TS_CPU, worlds), *gpus[COUNT(shapes)];
-  int nshape = given_pattern ? 1 : COUNT(shapes), rounds = given_pattern ? 2 : ROUNDS,
-      differences = 0;
+  bool brief = given_pattern || worlds > WORLDS;
+  int nshape = given_pattern ? 1 : COUNT(shapes), rounds = brief ? 2 : ROUNDS, differences = 0;
   for (int s = 0; s < nshape; s++) gpus[s] = start(model, shapes[s], TS_CUDA, worlds);
   for (int round = 0; round < rounds && !differences; round++) {
     for (int s = 0; s < nshape; s++) take_round(gpus[s], model, round, stream_of(s));

@@ -41,6 +41,7 @@ def measure(task: Task, backend: str) -> Timing:
     bounds = wp.array(np.stack([controls.reach, controls.low, controls.high]), dtype=float)
     free = device.free_memory if device.is_cuda else None
     loaded = mjw.put_model(model)
+    loaded.opt.warn_overflow = 0  # printing from its kernels would slow it
     counts: list[tuple[float, float]] = []
 
     def run(watched: bool) -> tuple[float, int, int | None]:
