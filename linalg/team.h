@@ -96,17 +96,11 @@ static inline float ts_opaque(float x) {
   for (uint32_t ts_left = (mask), bit; ts_left && (bit = ts_lowest_bit(ts_left), true); \
        ts_left &= ts_left - 1)
 
-// TS_WARP_FOR over the set bits of a mask.
+// TS_WARP_FOR over the set bits of a mask, in code that only a CPU runs.
 #define TS_WARP_BITS(bit, mask)          \
   TS_BETWEEN((void)0, ts_warp_barrier()) \
-  TS_MY_BITS(bit, mask)
-#ifdef __CUDACC__
-#define TS_MY_BITS(bit, mask) if (uint32_t bit = (uint32_t)ts_warp_lane(); (mask) >> bit & 1)
-#else
-#define TS_MY_BITS(bit, mask) \
-  TS_EACH_BIT (bit, mask)     \
+  TS_EACH_BIT (bit, mask)                \
     if ((int)bit % TS_WARP_WIDTH == ts_warp_lane())
-#endif
 // NOLINTEND(bugprone-macro-parentheses)
 
 TS_FN bool ts_warp_takes(int *turn) {

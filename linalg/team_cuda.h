@@ -16,6 +16,13 @@
 #define TS_ONE_WARP 0
 #endif
 
+// A fact that the compiler may build on.
+#ifdef TS_EMULATED_GPU
+#define ts_assume(condition) ((void)0)
+#else
+#define ts_assume __builtin_assume
+#endif
+
 // Opaque, or the compiler hoists every lane's addresses out of the Newton loop and spills them.
 TS_FN int ts_lane(void) {
 #ifdef TS_EMULATED_GPU
@@ -23,13 +30,14 @@ TS_FN int ts_lane(void) {
 #else
   int lane;
   __asm__ __volatile__("mov.u32 %0, %%tid.x;" : "=r"(lane));
-  __builtin_assume(lane >= 0 && lane < (TS_ONE_WARP ? 32 : 32 * TS_MAX_WARPS));
+  ts_assume(lane >= 0 && lane < (TS_ONE_WARP ? 32 : 32 * TS_MAX_WARPS));
   return lane;
 #endif
 }
 TS_FN int ts_width(void) { return TS_ONE_WARP ? 32 : (int)blockDim.x; }
 TS_FN int ts_warp(void) { return TS_ONE_WARP ? 0 : ts_lane() >> 5; }
 TS_FN int ts_warps(void) { return ts_width() >> 5; }
+TS_FN bool ts_is_one_warp(void) { return TS_ONE_WARP; }
 TS_FN int ts_warp_lane(void) { return TS_ONE_WARP ? ts_lane() : ts_lane() & 31; }
 TS_FN int ts_reduce_first(void) { return ts_warp_lane(); }
 TS_FN void ts_warp_barrier(void) { __syncwarp(); }

@@ -8,6 +8,8 @@
 #define TS_ROLLED
 #define TS_BY_FOURS
 #define ts_agreed_warp ts_warp
+#define ts_is_one_warp() (TS_HOST_WARPS == 1)
+#define ts_assume(condition) ((void)0)
 #define TS_REDUCE_STEP 1
 
 TS_FN bool ts_agreed(bool condition) { return condition; }

@@ -3,13 +3,19 @@
 // A = L' D L with L unit lower triangular. Columns are eliminated from the last to the first, so a
 // kinematic tree's matrix does not fill in, and one kernel serves every width.
 //
-// A diagonal tile holds its lower triangle by rows, each padded to a multiple of 4, and then rows
-// of zeros up to a multiple of 4. Once factored it holds L below the diagonal and r = 1 / D on it.
-// A panel (an off-diagonal tile) holds whole rows, likewise padded. Tiles are 16-byte aligned.
+// On a CPU, a diagonal tile holds its lower triangle by rows, each padded to a multiple of 4, and
+// then rows of zeros up to a multiple of 4. Once factored it holds L below the diagonal and r = 1 /
+// D on it. A panel (an off-diagonal tile) holds whole rows, likewise padded. Tiles are 16-byte
+// aligned.
 //
-// Each kernel has a plain version (tile_plain.c) and a register version (tile_cuda.h). Both follow
-// the order stated here, where `a -= b c` is one fused operation. Each skips some of the products
-// with a zero, so the two can differ in the sign of a zero; ts_tile_substitute clears that sign.
+// On a GPU, four rows make a strip, which is a ts_vec4 for each column, so that a lane reads its
+// four entries at once. One more ts_vec4 goes with each strip. In a diagonal tile it comes first
+// and holds r, and L is zero from the diagonal up. In both kinds of tile it spreads a column over
+// all banks.
+//
+// Each kernel has a plain version (tile_plain.c) and a GPU's (tile_cuda.h). Both follow the order
+// stated here, where `a -= b c` is one fused operation. Each skips some of the products with a
+// zero, so the two can differ in the sign of a zero; the substitution clears that sign.
 #ifndef TS_LINALG_TILE_H
 #define TS_LINALG_TILE_H
 
@@ -18,6 +24,15 @@
 #define TS_TILE 32
 #define TS_MIN_PIVOT 1e-30f
 #define TS_MAX_PIVOT 1e30f
+
+// Rounding can wipe out a small pivot beside a stiff contact, so each is held above this share of
+// its diagonal entry.
+#define TS_PIVOT_FLOOR 1.2e-7f
+
+TS_FN float ts_floor_of(float diagonal) { return ts_max(TS_PIVOT_FLOOR * diagonal, TS_MIN_PIVOT); }
+
+// A downdate that leaves less than this share of the determinant has lost too many digits.
+#define TS_DOWNDATE_FLOOR 1e-3f
 
 // The ideas that the build option `ablate` can leave out.
 #ifndef TS_WITH_FUSION
@@ -30,10 +45,33 @@
 #define TS_WITH_WIDE_TILES 1  // a model's tiles are 32 dofs wide, not 16
 #endif
 
-// Where row j of a diagonal tile begins.
+// Where row j of a CPU's diagonal tile begins.
 TS_FN int ts_tile_row(int j) { return 4 * (j / 4 + 1) * (j - 2 * (j / 4)); }
 
-TS_FN int ts_tile_words(int n) { return ts_tile_row(ts_pad4(n)); }
+// The shape of a GPU's tile, in ts_vec4.
+typedef struct {
+  int lead, stride, growth, width;
+} ts_strips;
+
+TS_FN int ts_panel_stride(int columns) { return ts_pad4(columns) + 1; }
+
+TS_FN ts_strips ts_strips_of(int columns, bool diagonal) {
+  ts_strips triangle = {1, 3, 2, 4}, panel = {0, ts_panel_stride(columns), 0, columns};
+  return diagonal ? triangle : panel;
+}
+
+// Where the first column of strip g is: in any tile, and in a diagonal one.
+TS_FN int ts_strip_in(ts_strips s, int g) { return s.lead + g * (s.stride + s.growth * g); }
+TS_FN int ts_strip(int g) { return ts_strip_in(ts_strips_of(0, true), g); }
+
+// In floats.
+TS_FN int ts_entry_in(ts_strips s, int row, int column) {
+  return 4 * (ts_strip_in(s, row >> 2) + column) + (row & 3);
+}
+
+// Room for either layout.
+TS_FN int ts_tile_words(int n) { return ts_pad4(n) * (ts_pad4(n) + 6) / 2; }
+TS_FN int ts_panel_words(int rows, int columns) { return ts_pad4(rows) * ts_panel_stride(columns); }
 
 // Factors the tile in place and, in the same pass, replaces x with inverse(L') x.
 //   for j falling: r[j] = 1 / clamp(A[j][j], floor[j], TS_MAX_PIVOT); L[j][i] = A[j][i] r[j];
@@ -65,40 +103,5 @@ float ts_plain_repivot(float *tile, int n, const float *p, float scale, float t,
 // L's share of that update. `carry` receives w, for the panels below.
 //   w = p[i]; for j rising from i + 1: (L[j][i], w) += (beta[j] w, L[j][i] p[j])
 void ts_plain_bend(float *tile, int n, const float *p, const float *beta, float *carry);
-
-#ifdef __CUDACC__
-#include "linalg/tile_cuda.h"
-#else
-
-TS_FN void ts_tile_factor(float *tile, int n, const float *floor, float *x) {
-  TS_WARP_ONE { ts_plain_factor(tile, n, floor, x); }
-}
-
-TS_FN void ts_tile_eliminate(const float *tile, int n, float *x) {
-  TS_WARP_ONE { ts_plain_eliminate(tile, n, x); }
-}
-
-TS_FN void ts_tile_substitute(const float *tile, int n, float *x) {
-  TS_WARP_ONE { ts_plain_substitute(tile, n, x); }
-}
-
-TS_FN void ts_tile_panel(const float *tile, int n, float *panel, int columns) {
-  TS_WARP_ONE { ts_plain_panel(tile, n, panel, columns); }
-}
-
-TS_FN void ts_tile_subtract(const float *tile, int n, const float *p, int rows, const float *q,
-                            int columns, float *target) {
-  TS_WARP_ONE { ts_plain_subtract(tile, n, p, rows, q, columns, target); }
-}
-
-TS_FN void ts_tile_repivot(float *tile, int n, const float *p, float scale, float *t, float *beta) {
-  TS_WARP_ONE { *t = ts_plain_repivot(tile, n, p, scale, *t, beta); }
-}
-
-TS_FN void ts_tile_bend(float *tile, int n, const float *p, const float *beta, float *carry) {
-  TS_WARP_ONE { ts_plain_bend(tile, n, p, beta, carry); }
-}
-
-#endif
 
 #endif

@@ -1,30 +1,31 @@
-// The register tile kernels: lane i keeps column i. tile.h states what each computes, and its
-// order.
-//
-// They are real functions, one copy for shared memory and one for device memory, so
-// that a step's several factorizations share their instructions.
+// The tile kernels of a GPU, where lane i takes column i. tile.h states what each computes, its
+// order, and the layout in strips.
 #ifndef TS_LINALG_TILE_CUDA_H
 #define TS_LINALG_TILE_CUDA_H
+
+#include "linalg/tile.h"
 
 // A pointer that keeps its address space across a call.
 struct ts_shared_ref {
   unsigned address;
-  __device__ __forceinline__ explicit ts_shared_ref(const float *p)
+  __device__ __forceinline__ explicit ts_shared_ref(const ts_vec4 *p)
       : address((unsigned)__cvta_generic_to_shared(p)) {}
-  __device__ __forceinline__ float *get() const {
-    return (float *)__cvta_shared_to_generic(address);
+  __device__ __forceinline__ ts_vec4 *get() const {
+    return (ts_vec4 *)__cvta_shared_to_generic(address);
   }
 };
 
 struct ts_global_ref {
   size_t address;
-  __device__ __forceinline__ explicit ts_global_ref(const float *p)
+  __device__ __forceinline__ explicit ts_global_ref(const ts_vec4 *p)
       : address(__cvta_generic_to_global(p)) {}
-  __device__ __forceinline__ float *get() const {
-    return (float *)__cvta_global_to_generic(address);
+  __device__ __forceinline__ ts_vec4 *get() const {
+    return (ts_vec4 *)__cvta_global_to_generic(address);
   }
 };
 
+// The long kernels are real functions, one copy for shared memory and one for device memory, so
+// that a step's several factorizations share their instructions.
 #define TS_IN_ITS_SPACE(kernel, tile, ...)                     \
   (__isShared(tile) ? kernel(ts_shared_ref(tile), __VA_ARGS__) \
                     : kernel(ts_global_ref(tile), __VA_ARGS__))
@@ -44,297 +45,244 @@ TS_FN float ts_pivot_reciprocal(float x) {
 #endif
 }
 
+TS_FN float ts_floored_reciprocal(float pivot, float floor) {
+  return ts_pivot_reciprocal(fminf(fmaxf(pivot, floor), TS_MAX_PIVOT));
+}
+
 TS_FN float ts_from_lane(float x, int lane) { return __shfl_sync(TS_ALL_LANES, x, lane); }
 
-// Where a lane's column begins, for a tile's rows to be read at fixed offsets from it.
-TS_FN const float *ts_lane_column(const float *tile, int n) {
-  return tile + ts_imin(ts_warp_lane(), ts_pad4(n) - 1);
+TS_FN ts_vec4 ts_from_lanes(float x, int first) {
+  return ts_v4(ts_from_lane(x, first), ts_from_lane(x, first + 1), ts_from_lane(x, first + 2),
+               ts_from_lane(x, first + 3));
 }
 
-// Lanes right of a row's diagonal take in other rows' entries, which they never store.
-TS_FN void ts_registers_load(float (&a)[TS_TILE], const float *column, int n) {
-  TS_UNROLL
-  for (int k = 0; k < TS_TILE; k++) a[k] = 0.0f;
-  TS_UNROLL
-  for (int group = 0; group < TS_TILE; group += 4) {
-    if (group >= n) break;
-    TS_UNROLL
-    for (int k = group; k < group + 4; k++) a[k] = column[ts_tile_row(k)];
-  }
-  __syncwarp();
+TS_FN ts_vec4 ts_load_if(bool wanted, const ts_vec4 *place) {
+  return wanted ? *place : ts_v4(0.0f, 0.0f, 0.0f, 0.0f);
 }
 
-// The four rows of a diagonal tile from a multiple of 4 on are equally long.
-struct ts_row_group {
-  int adr, stride;
-  __device__ __forceinline__ explicit ts_row_group(int first)
-      : adr((first + 4) * first / 2), stride(first + 4) {}
-  __device__ __forceinline__ int row(int k) const { return adr + k * stride; }
-};
-
-// A lane's column, from the group being eliminated back to the first. Working on it moves it up.
-typedef ts_vec4 ts_window_of_rows[TS_TILE / 4];
-
-TS_FN float &ts_entry(ts_vec4 &v, int k) {
-  return k == 0 ? v.x : k == 1 ? v.y : k == 2 ? v.z : v.w;
+TS_FN ts_vec4 ts_times4(ts_vec4 a, ts_vec4 b) {
+  return ts_v4(a.x * b.x, a.y * b.y, a.z * b.z, a.w * b.w);
 }
 
-TS_FN ts_vec4 ts_less_scaled(ts_vec4 a, float scale, const float *four) {
-  ts_vec4 l = *(const ts_vec4 *)four;
-  return ts_v4(fmaf(-scale, l.x, a.x), fmaf(-scale, l.y, a.y), fmaf(-scale, l.z, a.z),
-               fmaf(-scale, l.w, a.w));
+// sum - a . b, from the first term or from the last.
+TS_FN float ts_less_dot4(float sum, ts_vec4 a, ts_vec4 b, bool rising) {
+  if (rising) return fmaf(-a.w, b.w, fmaf(-a.z, b.z, fmaf(-a.y, b.y, fmaf(-a.x, b.x, sum))));
+  return fmaf(-a.x, b.x, fmaf(-a.y, b.y, fmaf(-a.z, b.z, fmaf(-a.w, b.w, sum))));
 }
 
-// Takes row k of the leading group out of the rows before it in that group.
-TS_FN void ts_reduce_group(ts_vec4 &a, int k, const float *four) {
-  ts_vec4 less = ts_less_scaled(a, ts_entry(a, k), four);
-  TS_UNROLL
-  for (int i = 0; i < k; i++) ts_entry(a, i) = ts_entry(less, i);
+TS_FN uint32_t ts_nonzero_lanes(ts_vec4 a) {
+  uint32_t any = ts_float_bits(a.x) | ts_float_bits(a.y) | ts_float_bits(a.z) | ts_float_bits(a.w);
+  return __ballot_sync(TS_ALL_LANES, (any & 0x7fffffffU) != 0);
 }
 
-// Takes the leading group, which begins at row `first`, out of the others, and drops it.
-TS_FN void ts_reduce_window(ts_window_of_rows &a, const float *tile, int first) {
-  ts_row_group group(first);
-  ts_vec4 lead = a[0];
-  const float *l = tile + group.adr + first;
-  TS_UNROLL
-  for (int back = 4; back < TS_TILE; back += 4) {
-    if (back > first) break;
-    ts_vec4 four = a[back / 4];
-    TS_UNROLL
-    for (int k = 3; k >= 0; k--)
-      four = ts_less_scaled(four, ts_entry(lead, k), l + k * group.stride - back);
-    a[back / 4 - 1] = four;
-  }
+// The group of four lanes that holds the highest set bit.
+TS_FN int ts_highest_group(uint32_t lanes) { return (31 - __clz((int)lanes)) >> 2; }
+
+// Row j's own number in a diagonal tile: its pivot's floor, and once factored r.
+TS_FN float *ts_pivot_slot(ts_vec4 *tile, int j) {
+  return (float *)(tile + ts_strip(j >> 2) - 1) + (j & 3);
 }
 
-TS_TILE_KERNEL float ts_factor_kernel(Ref ref, Ref own, int n, float floor, float x) {
-  float *tile = ref.get(), *column = own.get();
-  int lane = ts_warp_lane(), last = ts_pad4(n) - 4;
-  // The pivots are kept apart, so that the next one need not wait for memory.
-  float pivot = column[ts_tile_row(ts_imin(lane, n - 1))];
-  ts_window_of_rows a = {};
-  TS_UNROLL
-  for (int back = 0; back < TS_TILE; back += 4) {
-    if (back > last) break;
-    ts_row_group group(last - back);
-    TS_UNROLL
-    for (int k = 0; k < 4; k++) ts_entry(a[back / 4], k) = column[group.row(k)];
-  }
-  __syncwarp();
-  float r = ts_pivot_reciprocal(ts_from_lane(fminf(fmaxf(pivot, floor), TS_MAX_PIVOT), n - 1));
+// Takes four rows out of the target's strips: C[k][c] -= u[c] . l[k], where u is this lane's column
+// of them. It visits only the groups of k that `live` names.
+TS_FN void ts_sweep(ts_vec4 u, const ts_vec4 *l, uint32_t live, ts_vec4 *target, ts_strips strips,
+                    bool rising) {
+  int lane = ts_warp_lane();
+  target += lane;
   TS_ROLLED
-  for (int first = last; first >= 0; first -= 4) {
-    ts_row_group group(first);
-    TS_UNROLL
-    for (int k = 3; k >= 0; k--) {
-      int j = first + k;
-      if (k > 0 && j >= n) continue;
-      float entry = ts_entry(a[0], k), l = entry * r;
-      if (lane <= j) column[group.row(k)] = lane < j ? l : r;
-      pivot = fmaf(-entry, l, pivot);
-      float next = ts_from_lane(fminf(fmaxf(pivot, floor), TS_MAX_PIVOT), j - 1);
-      float xj = TS_WITH_FUSION ? ts_from_lane(x, j) : 0.0f;
-      __syncwarp();
-      if (k > 0) ts_reduce_group(a[0], k, tile + group.row(k) + first);
-      r = ts_pivot_reciprocal(next);
-      if (TS_WITH_FUSION && lane < j) x = fmaf(-l, xj, x);
-    }
-    ts_reduce_window(a, tile, first);
+  while (live) {
+    int g = ts_highest_group(live);
+    live &= ~(15U << 4 * g);
+    bool mine = lane < strips.width + 2 * strips.growth * g;
+    ts_vec4 *own = target + ts_strip_in(strips, g), c = ts_load_if(mine, own);
+    const ts_vec4 *four = l + 4 * g;
+    c = ts_v4(ts_less_dot4(c.x, u, four[0], rising), ts_less_dot4(c.y, u, four[1], rising),
+              ts_less_dot4(c.z, u, four[2], rising), ts_less_dot4(c.w, u, four[3], rising));
+    if (mine) *own = c;
+  }
+}
+
+// Takes one column of a strip through the L of its corner, whose columns are c0 to c2.
+TS_FN ts_vec4 ts_through_corner(ts_vec4 a, ts_vec4 c0, ts_vec4 c1, ts_vec4 c2) {
+  a.z = fmaf(-a.w, c2.w, a.z);
+  a.y = fmaf(-a.z, c1.z, fmaf(-a.w, c1.w, a.y));
+  a.x = fmaf(-a.y, c0.y, fmaf(-a.z, c0.z, fmaf(-a.w, c0.w, a.x)));
+  return a;
+}
+
+// Four steps of ts_tile_eliminate, by the rows from `first` on.
+TS_FN float ts_eliminate_strip(float x, ts_vec4 l, int first) {
+  x = fmaf(-l.w, ts_from_lane(x, first + 3), x);
+  x = fmaf(-l.z, ts_from_lane(x, first + 2), x);
+  x = fmaf(-l.y, ts_from_lane(x, first + 1), x);
+  return fmaf(-l.x, ts_from_lane(x, first), x);
+}
+
+// Every lane factors a strip's corner for itself, so that no pivot waits for a shuffle.
+TS_TILE_KERNEL float ts_factor_kernel(Ref ref, int n, float x) {
+  ts_vec4 *tile = ref.get();
+  int lane = ts_warp_lane();
+  TS_ROLLED
+  for (int g = (n - 1) >> 2; g >= 0; g--) {
+    int first = 4 * g;
+    ts_vec4 *strip = tile + ts_strip(g), floor = strip[-1], r;
+    ts_vec4 a = ts_load_if(lane < first + 4, strip + lane);
+    ts_vec4 a0 = strip[first], a1 = strip[first + 1], a2 = strip[first + 2], c0, c1, c2;
+    r.w = ts_floored_reciprocal(strip[first + 3].w, floor.w);
+    c0.w = a0.w * r.w, c1.w = a1.w * r.w, c2.w = a2.w * r.w;
+    r.z = ts_floored_reciprocal(fmaf(-a2.w, c2.w, a2.z), floor.z);
+    a0.z = fmaf(-a0.w, c2.w, a0.z), a1.z = fmaf(-a1.w, c2.w, a1.z);
+    c0.z = a0.z * r.z, c1.z = a1.z * r.z;
+    r.y = ts_floored_reciprocal(fmaf(-a1.z, c1.z, fmaf(-a1.w, c1.w, a1.y)), floor.y);
+    a0.y = fmaf(-a0.z, c1.z, fmaf(-a0.w, c1.w, a0.y));
+    c0.y = a0.y * r.y;
+    a0.x = fmaf(-a0.y, c0.y, fmaf(-a0.z, c0.z, fmaf(-a0.w, c0.w, a0.x)));
+    r.x = ts_floored_reciprocal(a0.x, floor.x);
+
+    a = ts_through_corner(a, c0, c1, c2);
+    ts_vec4 l = ts_times4(a, r);
+    l = ts_v4(lane < first ? l.x : 0.0f, lane < first + 1 ? l.y : 0.0f,
+              lane < first + 2 ? l.z : 0.0f, lane < first + 3 ? l.w : 0.0f);
+    __syncwarp();
+    if (lane < first + 4) strip[lane] = l;
+    if (lane == 0) strip[-1] = r;
+    uint32_t live = ts_nonzero_lanes(l) & ~(15U << first);
+    __syncwarp();
+    if (TS_WITH_FUSION) x = ts_eliminate_strip(x, l, first);
+    ts_sweep(a, strip, live, tile, ts_strips_of(0, true), false);
+    __syncwarp();
   }
   return x;
 }
 
-// The next group of four lanes with a bit set, from the top.
-TS_FN int ts_highest_group(uint32_t lanes) { return (31 - __clz((int)lanes)) & ~3; }
-
-// A constraint row is zero on most of a tree, and stays so: such groups are skipped.
-TS_TILE_KERNEL float ts_eliminate_kernel(Ref own, float x) {
-  int lane = ts_warp_lane();
-  const float *column = own.get();
-  TS_ROLLED
-  for (int first = TS_TILE;;) {
-    uint32_t left = __ballot_sync(TS_ALL_LANES, x != 0.0f && lane < first);
-    if (!left) return x;
-    first = ts_highest_group(left);
-    ts_row_group group(first);
-    float l[4];
-    TS_UNROLL
-    for (int k = 0; k < 4; k++) l[k] = column[group.row(k)];
-    TS_UNROLL
-    for (int k = 3; k >= 0; k--) {
-      float xj = ts_from_lane(x, first + k);
-      if (lane < first + k) x = fmaf(-l[k], xj, x);
-    }
-  }
-}
-
-TS_TILE_KERNEL float ts_substitute_kernel(Ref ref, int n, float x) {
-  int lane = ts_warp_lane();
-  const float *row = ref.get() + ts_tile_row(ts_imin(lane, n - 1));
-  TS_ROLLED
-  for (int j = 0; j < n - 1; j += 4) {
-    ts_vec4 l = *(const ts_vec4 *)(row + j);
-    TS_UNROLL
-    for (int k = 0; k < 4; k++) {
-      float xj = ts_from_lane(x, j + k);
-      if (lane > j + k) x = fmaf(-ts_entry(l, k), xj, x);
-    }
-  }
-  return x + 0.0f;
-}
-
+// A panel's columns never meet, so its lanes need no barrier.
 TS_TILE_KERNEL void ts_panel_kernel(Ref ref, int n, int panel_offset, int columns) {
-  const float *tile = ref.get();
-  int stride = ts_pad4(columns), last = ts_pad4(n) - 4;
-  bool mine = ts_warp_lane() < columns;
-  float *column = ref.get() + panel_offset + ts_warp_lane();
-  ts_window_of_rows a = {};
-  TS_UNROLL
-  for (int back = 0; back < TS_TILE; back += 4) {
-    if (back > last) break;
-    TS_UNROLL
-    for (int k = 0; k < 4; k++) {
-      int j = last - back + k;
-      if (mine && (back > 0 || j < n)) ts_entry(a[back / 4], k) = column[j * stride];
-    }
-  }
-  TS_ROLLED
-  for (int first = last; first >= 0; first -= 4) {
-    ts_row_group group(first);
-    TS_UNROLL
-    for (int k = 3; k >= 0; k--) {
-      const float *four = tile + group.row(k) + first;
-      float l = ts_entry(a[0], k) * four[k];
-      if (mine && first + k < n) column[(first + k) * stride] = l;
-      if (k > 0) ts_reduce_group(a[0], k, four);
-    }
-    ts_reduce_window(a, tile, first);
-  }
-}
-
-TS_TILE_KERNEL float ts_bend_kernel(Ref own, float p, float beta) {
+  ts_vec4 *tile = ref.get(), *panel = tile + panel_offset;
+  ts_strips strips = ts_strips_of(columns, false);
   int lane = ts_warp_lane();
-  float *column = own.get(), w = p;
   TS_ROLLED
-  for (uint32_t left = __ballot_sync(TS_ALL_LANES, p != 0.0f); left;) {
-    int first = (int)ts_lowest_bit(left) & ~3;
-    left &= ~(15U << first);
-    ts_row_group group(first);
-    float l[4];
-    TS_UNROLL
-    for (int k = 0; k < 4; k++) l[k] = lane < first + k ? column[group.row(k)] : 0.0f;
-    TS_UNROLL
-    for (int k = 0; k < 4; k++) {
-      float bent = fmaf(ts_from_lane(beta, first + k), w, l[k]);
-      w = fmaf(l[k], ts_from_lane(p, first + k), w);
-      if (lane < first + k) column[group.row(k)] = bent;
-    }
+  for (int g = (n - 1) >> 2; g >= 0; g--) {
+    ts_vec4 *own = panel + ts_strip_in(strips, g) + lane, a = ts_load_if(lane < columns, own);
+    if (!ts_nonzero_lanes(a)) continue;
+    const ts_vec4 *strip = tile + ts_strip(g), *corner = strip + 4 * g;
+    uint32_t live = ts_nonzero_lanes(ts_load_if(lane < 4 * g, strip + lane));
+    a = ts_through_corner(a, corner[0], corner[1], corner[2]);
+    if (lane < columns) *own = ts_times4(a, strip[-1]);
+    ts_sweep(a, strip, live, panel, strips, false);
   }
-  return w;
+  __syncwarp();
 }
 
-// Eight target rows at a time, over the rows of P that are not zero. `pivot` is D[lane].
+// `pivot` is D[lane].
 TS_TILE_KERNEL void ts_subtract_kernel(Ref ref, int n, float pivot, int p_offset, int rows,
                                        int q_offset, int columns) {
-  int lane = ts_warp_lane(), p_stride = ts_pad4(rows), q_stride = ts_pad4(columns);
-  bool diagonal = p_offset == q_offset;
-  float *target = ref.get() + lane;
-  const float *q = ref.get() + q_offset + ts_imin(lane, columns - 1);
+  ts_vec4 *target = ref.get();
+  const ts_vec4 *p = target + p_offset, *q = target + q_offset;
+  ts_strips strips = ts_strips_of(columns, p_offset == q_offset);
+  int lane = ts_warp_lane();
   TS_ROLLED
-  for (int first = 0; first < rows; first += 8) {
-    const float *p = ref.get() + p_offset + first, *own = p + ts_imin(lane, n - 1) * p_stride;
-    int second = first + 4 < rows ? 4 : 0;
-    ts_vec4 u = *(const ts_vec4 *)own, v = *(const ts_vec4 *)(own + second);
-    float size = (fabsf(u.x) + fabsf(u.y)) + (fabsf(u.z) + fabsf(u.w)) + (fabsf(v.x) + fabsf(v.y)) +
-                 (fabsf(v.z) + fabsf(v.w));
-    uint32_t live = __ballot_sync(TS_ALL_LANES, lane < n && size != 0.0f);
-    if (!live) continue;
-    int adr = diagonal ? (first + 4) * first / 2 : first * q_stride;
-    int stride = diagonal ? first + 4 : q_stride, longer = diagonal ? 4 : 0;
-    int from = diagonal ? lane - first : lane < columns ? 0 : 8, to = rows - first;
-    float a[8];
-    TS_UNROLL
-    for (int k = 0; k < 8; k++) {
-      a[k] = from <= k && k < to ? target[adr + k * stride + ts_imax(k - 4, 0) * longer] : 0.0f;
-    }
-    TS_EACH_BIT (j, live) {
-      float scaled = q[(int)j * q_stride] * ts_from_lane(pivot, (int)j);
-      u = *(const ts_vec4 *)(p + (int)j * p_stride);
-      v = *(const ts_vec4 *)(p + (int)j * p_stride + second);
-      float l[8] = {u.x, u.y, u.z, u.w, v.x, v.y, v.z, v.w};
-      TS_UNROLL
-      for (int k = 0; k < 8; k++) a[k] = fmaf(-scaled, l[k], a[k]);
-    }
-    TS_UNROLL
-    for (int k = 0; k < 8; k++) {
-      if (from <= k && k < to) target[adr + k * stride + ts_imax(k - 4, 0) * longer] = a[k];
-    }
+  for (int first = 0; first < n; first += 4) {
+    uint32_t live = ts_nonzero_lanes(ts_load_if(lane < rows, p + lane));
+    ts_vec4 u = ts_times4(ts_load_if(lane < columns, q + lane), ts_from_lanes(pivot, first));
+    ts_sweep(u, p, live, target, strips, true);
+    p += ts_panel_stride(rows);
+    q += ts_panel_stride(columns);
   }
-}
-
-TS_FN float ts_lane_load(const float *x, int n) {
-  return ts_warp_lane() < n ? x[ts_warp_lane()] : 0.0f;
-}
-
-TS_FN void ts_lane_store(float *x, int n, float value) {
-  if (ts_warp_lane() < n) x[ts_warp_lane()] = value;
   __syncwarp();
 }
 
-TS_FN void ts_tile_factor(float *tile, int n, const float *floor, float *x) {
-  float least = ts_lane_load(floor, n), mine = ts_lane_load(x, n);
-  const float *own = ts_lane_column(tile, n);
-  ts_lane_store(x, n,
-                __isShared(tile)
-                    ? ts_factor_kernel(ts_shared_ref(tile), ts_shared_ref(own), n, least, mine)
-                    : ts_factor_kernel(ts_global_ref(tile), ts_global_ref(own), n, least, mine));
+// Call it before anything is taken out of the tile.
+TS_FN void ts_tile_set_floors(ts_vec4 *tile, int n) {
+  int lane = ts_warp_lane();
+  float *slot = ts_pivot_slot(tile, lane);
+  if (lane < ts_pad4(n)) *slot = ts_floor_of(slot[4 * (lane + 1)]);
+  __syncwarp();
 }
 
-TS_FN void ts_tile_eliminate(const float *tile, int n, float *x) {
-  float mine = ts_lane_load(x, n);
-  ts_lane_store(x, n, TS_IN_ITS_SPACE(ts_eliminate_kernel, ts_lane_column(tile, n), mine));
+// Vectors are in registers from here on: an entry to a lane, and zero past the last.
+
+TS_FN float ts_tile_factor(ts_vec4 *tile, int n, float x) {
+  return TS_IN_ITS_SPACE(ts_factor_kernel, tile, n, x);
 }
 
-TS_FN void ts_tile_substitute(const float *tile, int n, float *x) {
-  float mine = ts_lane_load(x, n);
-  ts_lane_store(x, n, TS_IN_ITS_SPACE(ts_substitute_kernel, tile, n, mine));
-}
-
-TS_FN void ts_tile_panel(const float *tile, int n, float *panel, int columns) {
+TS_FN void ts_tile_panel(const ts_vec4 *tile, int n, ts_vec4 *panel, int columns) {
   TS_IN_ITS_SPACE(ts_panel_kernel, tile, n, (int)(panel - tile), columns);
-  __syncwarp();
 }
 
-TS_FN void ts_tile_subtract(const float *tile, int n, const float *p, int rows, const float *q,
-                            int columns, float *target) {
-  int own = ts_imin(ts_warp_lane(), n - 1);
-  float pivot = 1.0f / tile[ts_tile_row(own) + own];
+TS_FN void ts_tile_subtract(ts_vec4 *tile, int n, const ts_vec4 *p, int rows, const ts_vec4 *q,
+                            int columns, ts_vec4 *target) {
+  float pivot = 1.0f / *ts_pivot_slot(tile, ts_imin(ts_warp_lane(), n - 1));
   TS_IN_ITS_SPACE(ts_subtract_kernel, target, n, pivot, (int)(p - target), rows, (int)(q - target),
                   columns);
-  __syncwarp();
 }
 
-TS_FN void ts_tile_repivot(float *tile, int n, const float *p, float scale, float *t, float *beta) {
+// `live` has the lanes where x is not zero, of which there must be one.
+TS_FN float ts_tile_eliminate(const ts_vec4 *tile, float x, uint32_t live) {
+  int lane = ts_warp_lane(), g = ts_highest_group(live);
+  const ts_vec4 *own = tile + ts_strip(g) + lane;
+  TS_ROLLED
+  for (int first = 4 * g; first >= 0; own -= first + 1, first -= 4) {
+    x = ts_eliminate_strip(x, ts_load_if(lane < first + 4, own), first);
+  }
+  return x;
+}
+
+// x -= B y over the columns before `end`, where this lane's row of B begins at `row`. With
+// `triangle`, y is x itself, as it comes to be.
+TS_FN float ts_substitute_columns(float x, const float *row, int end, float y, bool triangle) {
   int lane = ts_warp_lane();
-  float *r = tile + ts_tile_row(lane) + lane, start = *t, mine = ts_lane_load(p, n);
-  if (!__any_sync(TS_ALL_LANES, mine != 0.0f)) return ts_lane_store(beta, n, 0.0f);
-  float b = lane < n ? scale * mine * *r : 0.0f, sum = b * mine;
+  TS_ROLLED
+  for (int first = 0; first < end; first += 4, row += 16) {
+    bool mine = !triangle || lane >= first;
+    float l[4];
+    TS_UNROLL
+    for (int k = 0; k < 4; k++) l[k] = mine ? row[4 * k] : 0.0f;
+    TS_UNROLL
+    for (int k = 0; k < 4; k++) x = fmaf(-l[k], ts_from_lane(triangle ? x : y, first + k), x);
+  }
+  return x;
+}
+
+// Returns beta, and moves `t` on.
+TS_FN float ts_tile_repivot(ts_vec4 *tile, float p, float scale, float *t) {
+  int lane = ts_warp_lane();
+  float *slot = ts_pivot_slot(tile, lane), r = p != 0.0f ? *slot : 0.0f;
+  float b = scale * p * r, sum = b * p;
   TS_UNROLL
   for (int stride = 1; stride < TS_TILE; stride *= 2) {
     float higher = __shfl_down_sync(TS_ALL_LANES, sum, stride);
     if (lane + stride < TS_TILE) sum += higher;
   }
-  float after = __shfl_down_sync(TS_ALL_LANES, sum, 1), inverse = 1.0f / (start + sum);
-  __syncwarp();
-  if (mine != 0.0f) *r *= (start + (lane + 1 < TS_TILE ? after : 0.0f)) * inverse;
-  if (lane == 0) *t = start + sum;
-  ts_lane_store(beta, n, b * inverse);
+  float own = *t + sum, after = __shfl_down_sync(TS_ALL_LANES, own, 1), inverse = 1.0f / own;
+  if (p != 0.0f) *slot = r * ((lane + 1 < TS_TILE ? after : *t) * inverse);
+  *t = ts_from_lane(own, 0);
+  return b * inverse;
 }
 
-TS_FN void ts_tile_bend(float *tile, int n, const float *p, const float *beta, float *carry) {
-  float my_p = ts_lane_load(p, n), my_beta = ts_lane_load(beta, n);
-  ts_lane_store(carry, n, TS_IN_ITS_SPACE(ts_bend_kernel, ts_lane_column(tile, n), my_p, my_beta));
+// Bends this lane's column of one strip, of whose rows the first `above` are not below the
+// diagonal. Returns the new w.
+TS_FN float ts_bend_strip(ts_vec4 *own, bool mine, int above, ts_vec4 p, ts_vec4 beta, float w) {
+  ts_vec4 l = ts_load_if(mine, own);
+  float w1 = fmaf(l.x, p.x, w), w2 = fmaf(l.y, p.y, w1), w3 = fmaf(l.z, p.z, w2);
+  float last = fmaf(l.w, p.w, w3);
+  if (above < 1) l.x = fmaf(beta.x, w, l.x);
+  if (above < 2) l.y = fmaf(beta.y, w1, l.y);
+  if (above < 3) l.z = fmaf(beta.z, w2, l.z);
+  l.w = fmaf(beta.w, w3, l.w);
+  if (mine) *own = l;
+  return last;
+}
+
+// `w` is this lane's p, and `p` and `beta` hold every lane's. Returns the carry.
+TS_FN float ts_tile_bend(ts_vec4 *tile, float w, const ts_vec4 *p, const ts_vec4 *beta) {
+  int lane = ts_warp_lane();
+  TS_ROLLED
+  for (uint32_t live = __brev(__ballot_sync(TS_ALL_LANES, w != 0.0f)); live;) {
+    int g = __clz((int)live) >> 2, above = lane + 1 - 4 * g;
+    live &= 0x0fffffffU >> 4 * g;
+    w = ts_bend_strip(tile + ts_strip(g) + lane, above < 4, above, p[g], beta[g], w);
+  }
+  return w;
 }
 
 #endif

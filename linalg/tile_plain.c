@@ -136,24 +136,13 @@ void ts_plain_substitute(const float *restrict tile, int n, float *restrict x) {
   for (i = 0; i < n; i++) x[i] += 0.0f;
 }
 
-// A panel has no padding rows, so a last group of fewer than four is worked on in `spare`.
-static inline float *whole_group(float *rows, int count, ptrdiff_t stride, row_group *spare) {
-  if (count >= 4) return rows;
-  memset(spare, 0, sizeof *spare);
-  return memcpy(spare, rows, sizeof *rows * (size_t)(count * stride));
-}
-
-static inline void put_back(float *rows, int count, ptrdiff_t stride, const row_group *spare) {
-  if (count < 4) memcpy(rows, spare, sizeof *rows * (size_t)(count * stride));
-}
-
 void ts_plain_panel(const float *restrict tile, int n, float *restrict panel, int columns) {
   ptrdiff_t stride = ts_pad4(columns);
-  row_group unscaled, spare;
+  row_group unscaled;
   for (int first = ts_pad4(n) - 4; first >= 0; first -= 4) {
     const float *l = tile + ts_tile_row(first);
     ptrdiff_t l_stride = first + 4;
-    float *rows = whole_group(panel + first * stride, n - first, stride, &spare), r[4];
+    float *rows = panel + first * stride, r[4];
     for (int j = 0; j < 4; j++) r[j] = l[j * l_stride + first + j];
     for (ptrdiff_t c = 0; c < stride; c += 4) {
       ts_four part[4];
@@ -161,7 +150,6 @@ void ts_plain_panel(const float *restrict tile, int n, float *restrict panel, in
       through_corner(part, l + first, l_stride, r, &unscaled, c);
       for (int j = 0; j < 4; j++) ts_four_put(rows + j * stride + c, part[j]);
     }
-    put_back(panel + first * stride, n - first, stride, &spare);
     for (int k = first - 4; k >= 0; k -= 4) {
       subtract_group(panel + k * stride, stride, l + k, l_stride, &unscaled, 3, -1);
     }
@@ -171,7 +159,7 @@ void ts_plain_panel(const float *restrict tile, int n, float *restrict panel, in
 void ts_plain_subtract(const float *tile, int n, const float *p, int rows, const float *q,
                        int columns, float *target) {
   ptrdiff_t p_stride = ts_pad4(rows), q_stride = ts_pad4(columns);
-  row_group scaled, l, spare;
+  row_group scaled, l;
   for (int first = 0; first < n; first += 4) {
     memset(&l, 0, sizeof l);
     if (first + 4 > n) memset(&scaled, 0, sizeof scaled);
@@ -184,11 +172,8 @@ void ts_plain_subtract(const float *tile, int n, const float *p, int rows, const
     }
     for (int k = 0; k < rows; k += 4) {
       ptrdiff_t length = p == q ? k + 4 : q_stride;
-      int count = p == q ? 4 : rows - k;
       float *group = target + (p == q ? ts_tile_row(k) : k * q_stride);
-      subtract_group(whole_group(group, count, length, &spare), length, (float *)&l + k, TS_TILE,
-                     &scaled, 0, 1);
-      put_back(group, count, length, &spare);
+      subtract_group(group, length, (float *)&l + k, TS_TILE, &scaled, 0, 1);
     }
   }
 }

@@ -75,7 +75,7 @@ TS_FN void ts_pattern_complete(int *pattern, const ts_span *span, int ntile, int
       if (row[j] == TS_TILE_ZERO) continue;
       if (row[j] == TS_TILE_WANTED) {
         row[j] = words;
-        words += j == k ? ts_tile_words(span[k].size) : span[k].size * ts_pad4(span[j].size);
+        words += j == k ? ts_tile_words(span[k].size) : ts_panel_words(span[k].size, span[j].size);
       }
       if (j == k) continue;
       band[k].earliest = (uint16_t)j;

@@ -82,17 +82,17 @@ static double pool_words(const ts_tables *m, double contacts, double dofs, doubl
     quads += own;
     columns += own * chain_length(m, m->source[s].mask, 0);
   }
-  return ts_vector_words(m->nv) + ts_row_words(m->most_fixed_rows) + ts_row_words(4) * quads +
-         (2.0 * m->ntile + 1) * quads + 8 + ts_pad4(ts_pattern_size(m->ntile)) + 4 * columns +
-         hessian;
+  return ts_vector_words(m->nv, m->ntile) + ts_row_words(m->most_fixed_rows) +
+         ts_row_words(4) * quads + (2.0 * m->ntile + 1) * quads + 8 +
+         ts_pad4(ts_pattern_size(m->ntile)) + 4.5 * columns + ts_dof_list_words(8) + hessian;
 }
 
 static double dense_hessian_words(const ts_tables *m) {
   double words = 0, earlier = 0;
   for (int k = 0; k < m->ntile; k++) {
     int size = m->tile_span[k].size;
-    words += ts_tile_words(size) + size * earlier;
-    earlier += ts_pad4(size);
+    words += ts_tile_words(size) + ts_pad4(size) * earlier;
+    earlier += ts_panel_stride(size);
   }
   return words;
 }

@@ -46,11 +46,11 @@ static void build_across(ts_builder *b) {
     trees[i] = (ts_span){mj->tree_dofadr[mj->dof_treeid[i]], mj->tree_dofnum[mj->dof_treeid[i]]};
   }
   int *count = TS_NEW_TABLE(b, M_across_num, m->nv);
-  uint32_t *across = TS_NEW_TABLE(b, M_across, (size_t)widest * (size_t)m->nv);
+  uint32_t *across = TS_NEW_TABLE(b, M_across, (size_t)ts_pad4(widest) * (size_t)m->nv);
   for (uint32_t e = 0; e < (uint32_t)m->nM; e++) {
-    uint32_t i = m->M_entry[e] >> 16, j = m->M_entry[e] & 0xffff;
-    across[count[i]++ * m->nv + (int)i] = e << TS_COLUMN_BITS | j;
-    if (i != j) across[count[j]++ * m->nv + (int)j] = e << TS_COLUMN_BITS | i;
+    int i = (int)(m->M_entry[e] >> 16), j = (int)(m->M_entry[e] & 0xffff);
+    across[ts_across_adr(m->nv, i, count[i]++)] = e << TS_COLUMN_BITS | (uint32_t)j;
+    if (i != j) across[ts_across_adr(m->nv, j, count[j]++)] = e << TS_COLUMN_BITS | (uint32_t)i;
   }
 }
 
@@ -98,12 +98,15 @@ static void build_pattern(ts_builder *b) {
   }
   ts_pattern_complete(pattern, m->tile_span, ntile, 0);
   int *adr = TS_NEW_TABLE(b, M_tile_adr, m->nM);
+  int *strip_adr = TS_NEW_TABLE(b, M_strip_adr, ts_pad4(m->nM));
   for (int e = 0; e < m->nM; e++) {
     int i = (int)(m->M_entry[e] >> 16), j = (int)(m->M_entry[e] & 0xffff);
     ts_span rows = m->tile_span[tile_of[i]], columns = m->tile_span[tile_of[j]];
-    int row = i - rows.first;
-    adr[e] = pattern[tile_of[i] * ntile + tile_of[j]] + j - columns.first +
-             (tile_of[i] == tile_of[j] ? ts_tile_row(row) : row * ts_pad4(columns.size));
+    int row = i - rows.first, column = j - columns.first;
+    int tile = pattern[tile_of[i] * ntile + tile_of[j]];
+    bool diagonal = tile_of[i] == tile_of[j];
+    adr[e] = tile + (diagonal ? ts_tile_row(row) : row * ts_pad4(columns.size)) + column;
+    strip_adr[e] = tile + ts_entry_in(ts_strips_of(columns.size, diagonal), row, column);
   }
 }
 

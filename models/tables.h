@@ -174,7 +174,8 @@
   X(uint32_t, M_entry)       /* row << 16 | column; by row, in rising column */ \
   X(int,      M_diagonal)    /* [nv] */ \
   X(int,      M_export)      /* [nC] where each of MuJoCo's entries is in ours */ \
-  X(int,      M_tile_adr)    /* see ts_inertia for this and the next two */ \
+  X(int,      M_tile_adr)    /* see ts_inertia for this and the next three */ \
+  X(int,      M_strip_adr)   /* the same, in a GPU's layout */ \
   X(int,      M_across_num) \
   X(uint32_t, M_across) \
   X(ts_span,  tile_span) \

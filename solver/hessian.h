@@ -33,19 +33,18 @@ TS_FN bool ts_quad_is_active(const ts_problem *p, int q) {
 }
 
 // Adds a sliding cone's terms beyond its weights to quad q's part of W J[:, dof].
-TS_FN ts_vec4 ts_add_sliding(const ts_problem *p, int q, int tile, int bit, ts_vec4 weighted) {
+TS_FN ts_vec4 ts_add_sliding(const ts_problem *p, int q, int tile, int column, ts_vec4 weighted) {
   int first = p->row[4 * (ptrdiff_t)q].high == TS_CONE_TANGENT ? q - 1 : q;
   ts_row head = p->row[4 * (ptrdiff_t)first];
   ts_vec4 u = ((const ts_vec4 *)p->slope)[first];
   float sliding = u.x, mu = head.low;
   if (sliding == 0.0f) return weighted;
-  ts_vec4 j = p->J[ts_reach_column(p->reach[first * p->H.ntile + tile], bit)];
+  ts_vec4 j = p->J[p->reach[first * p->H.ntile + tile].adr + column];
   u.x = 0.0f;
   float along = ts_add_dot4(0.0f, u, j);
   if (head.high == TS_CONE_OF_TWO_QUADS) {
     ts_vec4 rest = ((const ts_vec4 *)p->slope)[first + 1];
-    along = ts_add_dot4(along, rest,
-                        p->J[ts_reach_column(p->reach[(first + 1) * p->H.ntile + tile], bit)]);
+    along = ts_add_dot4(along, rest, p->J[p->reach[(first + 1) * p->H.ntile + tile].adr + column]);
     if (q > first) u = rest;
   }
   float normal = sliding * fmaf(-mu, along, j.x);
@@ -54,24 +53,86 @@ TS_FN ts_vec4 ts_add_sliding(const ts_problem *p, int q, int tile, int bit, ts_v
                fmaf(s, u.z, weighted.z), fmaf(s, u.w, weighted.w));
 }
 
-// Quad q's part of W J[:, dof], for a dof that it touches.
-TS_FN ts_vec4 ts_weighted_column(const ts_problem *p, int q, int tile, ts_reach reach, int bit) {
-  ts_vec4 j = p->J[ts_reach_column(reach, bit)], w = ((const ts_vec4 *)p->weight)[q];
+// Quad q's part of W J[:, dof], for that one of its columns in a tile.
+TS_FN ts_vec4 ts_weighted_column(const ts_problem *p, int q, int tile, int column) {
+  ts_vec4 j = p->J[p->reach[q * p->H.ntile + tile].adr + column];
+  ts_vec4 w = ((const ts_vec4 *)p->weight)[q];
   ts_vec4 weighted = ts_v4(j.x * w.x, j.y * w.y, j.z * w.z, j.w * w.w);
   bool cone = ts_in_cone(p, p->row[4 * (ptrdiff_t)q]);
-  return cone ? ts_add_sliding(p, q, tile, bit, weighted) : weighted;
+  return cone ? ts_add_sliding(p, q, tile, column, weighted) : weighted;
 }
+
+#ifdef __CUDACC__
+TS_FN int ts_diagonal_entry(int i) { return ts_entry_in(ts_strips_of(0, true), i, i); }
+
+// Adds quads that touch the same dofs, those of `run` counted from `base`, to tile (k, j). A lane
+// takes one of their columns and four of their rows, the last four first.
+TS_FN void ts_add_run(const ts_problem *p, int k, int j, int base, uint32_t run, ts_reach rows,
+                      ts_reach columns) {
+  ts_band row_band = ts_tiled_band(&p->H, k), column_band = ts_tiled_band(&p->H, j);
+  ts_strips strips = ts_strips_of(column_band.size, k == j);
+  float *tile = ts_tiled_tile(&p->H, k, j);
+  int top = ts_count_bits(rows.mask) - 4, width = ts_count_bits(columns.mask);
+  TS_ROLLED
+  for (int column = ts_warp_lane();; column += 32) {
+    TS_ROLLED
+    for (; top > -4 && column >= width; top -= 4, width -= k == j ? 4 : 0) column -= width;
+    if (top <= -4) break;
+    float *own = tile + 4 * (p->dof[columns.adr + column] - column_band.first), *entry[4], sum[4];
+    int above = (k == j ? column : 0) - top;  // of the four rows, those that are left out
+    TS_UNROLL
+    for (int i = 0; i < 4; i++) {
+      entry[i] = own + ts_entry_in(strips, p->dof[rows.adr + top + i] - row_band.first, 0);
+      sum[i] = i >= above ? *entry[i] : 0.0f;
+    }
+    TS_EACH_BIT (bit, run) {
+      int q = base + (int)bit;
+      ts_vec4 weighted = ts_weighted_column(p, q, j, column);
+      const ts_vec4 *four = p->J + (p->reach[q * p->H.ntile + k].adr + top);
+      TS_UNROLL
+      for (int i = 0; i < 4; i++) sum[i] = ts_add_dot4(sum[i], weighted, four[i]);
+    }
+    TS_UNROLL
+    for (int i = 0; i < 4; i++) {
+      if (i >= above) *entry[i] = sum[i];
+    }
+  }
+  __syncwarp();
+}
+
+TS_FN void ts_add_quads(const ts_problem *p, int k, int j) {
+  TS_ROLLED
+  for (int base = 0; base < p->nquad; base += 32) {
+    int own = base + ts_warp_lane(), q = ts_imin(own, p->nquad - 1);
+    uint32_t row_mask = p->reach[q * p->H.ntile + k].mask;
+    uint32_t column_mask = p->reach[q * p->H.ntile + j].mask;
+    bool active = ts_quad_is_active(p, q);
+    uint32_t left = __ballot_sync(TS_ALL_LANES, own == q && row_mask && column_mask && active);
+    TS_ROLLED
+    while (left) {
+      const ts_reach *lead = p->reach + (base + (int)ts_lowest_bit(left)) * p->H.ntile;
+      ts_reach rows = lead[k], columns = lead[j];
+      uint32_t others =
+          left & __ballot_sync(TS_ALL_LANES, row_mask != rows.mask || column_mask != columns.mask);
+      uint32_t run = left & ~others & (others - 1);
+      ts_add_run(p, k, j, base, run, rows, columns);
+      left &= ~run;
+    }
+  }
+}
+#else
+TS_FN int ts_diagonal_entry(int i) { return ts_tile_row(i) + i; }
 
 TS_FN void ts_add_quads(const ts_problem *p, int k, int j) {
   float *tile = ts_tiled_tile(&p->H, k, j);
   int stride = ts_pad4(ts_tiled_span(&p->H, j).size);
-  TS_ROLLED
   for (int q = 0; q < p->nquad; q++) {
     ts_reach rows = p->reach[q * p->H.ntile + k], columns = p->reach[q * p->H.ntile + j];
     if (!rows.mask || !columns.mask || !ts_quad_is_active(p, q)) continue;
     TS_WARP_BITS (i, columns.mask) {
-      ts_vec4 weighted = ts_weighted_column(p, q, j, columns, (int)i);
-      const ts_vec4 *column = p->J + (k == j ? ts_reach_column(rows, (int)i) : rows.adr);
+      int own = ts_reach_column(columns, (int)i) - columns.adr;
+      ts_vec4 weighted = ts_weighted_column(p, q, j, own);
+      const ts_vec4 *column = p->J + rows.adr + (k == j ? own : 0);
       TS_EACH_BIT (row, k == j ? rows.mask >> i << i : rows.mask) {
         float *entry = tile + (k == j ? ts_tile_row((int)row) : (int)row * stride) + i;
         *entry = ts_add_dot4(*entry, weighted, *column++);
@@ -79,89 +140,63 @@ TS_FN void ts_add_quads(const ts_problem *p, int k, int j) {
     }
   }
 }
-
-#ifdef __CUDACC__
-// ts_add_quads for a diagonal tile, with column i in lane i's registers.
-TS_FN void ts_add_quads_to_diagonal(const ts_problem *p, int k) {
-  float *tile = ts_tiled_tile(&p->H, k, k), a[TS_TILE];
-  int n = ts_tiled_span(&p->H, k).size, lane = ts_warp_lane();
-  if (p->nquad == 0) return;
-  ts_registers_load(a, ts_lane_column(tile, n), n);
-  TS_ROLLED
-  for (int q = 0; q < p->nquad; q++) {
-    ts_reach reach = p->reach[q * p->H.ntile + k];
-    if (!reach.mask || !ts_quad_is_active(p, q)) continue;
-    ts_vec4 weighted = ts_v4(0.0f, 0.0f, 0.0f, 0.0f);
-    if (reach.mask >> lane & 1) weighted = ts_weighted_column(p, q, k, reach, lane);
-    const ts_vec4 *column = p->J + reach.adr;
-    TS_UNROLL
-    for (int group = 0; group < TS_TILE; group += 4) {
-      uint32_t bits = reach.mask >> group & 15;
-      if (bits == 15) {
-        TS_UNROLL
-        for (int r = 0; r < 4; r++) {
-          a[group + r] = ts_add_dot4(a[group + r], weighted, column[r]);
-        }
-        column += 4;
-      } else if (bits) {
-        TS_UNROLL
-        for (int r = 0; r < 4; r++) {
-          if (bits >> r & 1) a[group + r] = ts_add_dot4(a[group + r], weighted, *column++);
-        }
-      }
-    }
-  }
-  float *own = tile + lane;
-  TS_UNROLL
-  for (int group = 0; group < TS_TILE; group += 4) {
-    if (group >= n) break;
-    TS_UNROLL
-    for (int r = group; r < group + 4; r++) {
-      if (lane <= r) own[ts_tile_row(r)] = a[r];
-    }
-  }
-}
-#else
-TS_FN void ts_add_quads_to_diagonal(const ts_problem *p, int k) { ts_add_quads(p, k, k); }
 #endif
 
-TS_FN void ts_add_unit_rows(const ts_problem *p, int k) {
-  ts_span span = ts_tiled_span(&p->H, k);
-  float *tile = ts_tiled_tile(&p->H, k, k);
-  TS_WARP_FOR (i, span.size) {
-    const int *adr = p->unit_adr + span.first + i;
+TS_FN void ts_add_unit_rows(const ts_problem *p, ts_band own) {
+  TS_WARP_FOR (i, own.size) {
+    const int *adr = p->unit_adr + own.first + i;
+    float *entry = p->H.data + own.adr + ts_diagonal_entry(i);
     TS_ROLLED
-    for (int r = adr[0]; r < adr[1]; r++) {
-      tile[ts_tile_row(i) + i] += p->weight[4 * p->nquad + r];
-    }
+    for (int r = adr[0]; r < adr[1]; r++) *entry += p->weight[4 * p->nquad + r];
   }
 }
 
 TS_FN void ts_hessian_assemble(const ts_problem *p) {
   ts_inertia_to_tiles(&p->inertia, &p->H);
-  TS_WARP_EACH (k, p->H.ntile) {
-    ts_add_unit_rows(p, k);
-    ts_add_quads_to_diagonal(p, k);
+  TS_WARP_EACH (i, p->H.ntile) {
+    int k = p->H.ntile - 1 - i;
+    ts_band own = ts_tiled_band(&p->H, k);
+    if (p->nrow > 4 * p->nquad) ts_add_unit_rows(p, own);
     TS_ROLLED
-    for (int j = ts_tiled_band(&p->H, k).earliest; j < k; j++) {
+    for (int j = own.earliest; j <= k; j++) {
       if (ts_tiled_address(&p->H, k, j) >= 0) ts_add_quads(p, k, j);
     }
   }
+}
+
+// Adds row r to the factor, or takes it out. One warp's work.
+TS_FN bool ts_update_for_row(const ts_problem *p, int r) {
+  float D = p->row[r].D, scale = p->weight[r] > 0.0f ? D : -D;
+#ifdef __CUDACC__
+  auto entry = [&](int k, ts_band own) {
+    int lane = ts_warp_lane();
+    float value = ts_jacobian_entry(p, r, k, own.first, ts_imin(lane, own.size - 1));
+    return lane < own.size ? value : 0.0f;
+  };
+  return ts_update_by_warp(&p->H, entry, scale, p->scratch);
+#else
+  float *v = p->scratch;
+  for (int k = 0; k < p->H.ntile; k++) {
+    ts_span span = ts_tiled_span(&p->H, k);
+    TS_WARP_FOR (bit, span.size) v[span.first + bit] = ts_jacobian_entry(p, r, k, span.first, bit);
+  }
+  return ts_cholesky_update(&p->H, v, scale, v + p->H.n);
+#endif
 }
 
 // Updates the factor by rank 1 for each changed row, in row order. Returns false, having spoilt the
 // factor, if assembling and factoring anew is cheaper or a downdate fails.
 TS_FN bool ts_hessian_update(const ts_problem *p, int changes) {
   if (changes > (TS_WITH_UPDATES ? ts_imin(3 + p->nquad / 3, TS_MAX_UPDATES) : 0)) return false;
-  float *v = p->scratch;
-  TS_ROLLED
-  for (int c = 0; c < changes; c++) {
-    int r = p->changed[c];
-    float D = p->row[r].D;
-    ts_jacobian_row(p, r, v);
-    if (!ts_cholesky_update(&p->H, v, p->weight[r] > 0.0f ? D : -D, v + p->H.n)) return false;
+  bool sound = true;
+  int turn = 0, *verdict = p->changed + TS_MAX_UPDATES;
+  TS_WARP_JOB (turn) {
+    TS_ROLLED
+    for (int c = 0; sound && c < changes; c++) sound = ts_update_for_row(p, p->changed[c]);
+    if (!ts_is_one_warp() && ts_warp_lane() == 0) *verdict = sound;
   }
-  return true;
+  ts_barrier();
+  return ts_is_one_warp() ? sound : ts_agreed(*verdict);
 }
 
 #endif

@@ -10,21 +10,38 @@
 typedef struct {
   int nv, nM;
   const float *M;          // the lower triangle's entries that can be non-zero
-  const int *tile_adr;     // for each of those, its place in the tiles
+  const int *tile_adr;     // for each of those, its place in this backend's tiles
   const int *across_num;   // for each row, its entries on both sides of the diagonal
-  const uint32_t *across;  // the k-th of row i is at k * nv + i
+  const uint32_t *across;  // at ts_across_adr
   const uint32_t *entry;   // for each entry, row << 16 | column
   const int *diagonal;     // for each row, its last entry
 } ts_inertia;
 
+// Four entries of a table, in one load.
+typedef struct TS_ALIGNED(16) {
+  uint32_t entry[4];
+} ts_four_entries;
+
+// Where the k-th entry of row i is: by fours, with the rows side by side.
+TS_FN int ts_across_adr(int nv, int i, int k) { return (k & ~3) * nv + 4 * i + (k & 3); }
+
 // (M x)[i], summed in rising column.
 TS_FN float ts_inertia_row_dot(const ts_inertia *inertia, int i, const float *x) {
-  const uint32_t *entry = inertia->across + i;
+  const ts_four_entries *next = (const ts_four_entries *)inertia->across + i;
   float sum = 0.0f;
-  TS_BY_FOURS
-  for (int left = inertia->across_num[i]; left > 0; left--, entry += inertia->nv) {
-    sum = fmaf(inertia->M[*entry >> TS_COLUMN_BITS], x[*entry & ((1U << TS_COLUMN_BITS) - 1)], sum);
-  }
+  int left = inertia->across_num[i];
+  TS_ROLLED
+  do {
+    ts_four_entries four = *next;
+    TS_UNROLL
+    for (int k = 0; k < 4; k++) {
+      float entry = inertia->M[four.entry[k] >> TS_COLUMN_BITS];
+      float more = fmaf(entry, x[four.entry[k] & ((1U << TS_COLUMN_BITS) - 1)], sum);
+      if (k == 0 || k < left) sum = more;
+    }
+    next += inertia->nv;
+    left -= 4;
+  } while (left > 0);
   return sum;
 }
 
@@ -48,7 +65,17 @@ TS_FN void ts_inertia_apply(const ts_inertia *inertia, const float *x, float *ou
 
 TS_FN void ts_inertia_to_tiles(const ts_inertia *inertia, const ts_tiled *tiles) {
   ts_tiled_clear(tiles);
+#ifdef __CUDACC__
+  TS_FOR (i, (inertia->nM + 3) >> 2) {  // what lies past the end lands on a pivot's slot
+    ts_four_entries to = ((const ts_four_entries *)inertia->tile_adr)[i];
+    ts_vec4 four = ((const ts_vec4 *)inertia->M)[i];
+    float *data = tiles->data;
+    data[to.entry[0]] = four.x, data[to.entry[1]] = four.y;
+    data[to.entry[2]] = four.z, data[to.entry[3]] = four.w;
+  }
+#else
   TS_FOR (e, inertia->nM) tiles->data[inertia->tile_adr[e]] = inertia->M[e];
+#endif
 }
 
 #endif

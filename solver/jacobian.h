@@ -4,20 +4,24 @@
 
 #include "solver/problem.h"
 
+TS_FN ts_vec4 ts_add_scaled4(ts_vec4 sum, ts_vec4 j, float s) {
+  return ts_v4(fmaf(j.x, s, sum.x), fmaf(j.y, s, sum.y), fmaf(j.z, s, sum.z), fmaf(j.w, s, sum.w));
+}
+
+// A GPU loads this many columns before it needs the first.
+#define TS_COLUMNS_AT_ONCE (TS_WARP_WIDTH == 32 ? TS_SPARE_COLUMNS + 1 : 1)
+
 // out = J x
 TS_FN void ts_jacobian_apply(const ts_problem *p, const float *x, float *out) {
   TS_FOR (q, p->nquad) {
     ts_vec4 sum = ts_v4(0.0f, 0.0f, 0.0f, 0.0f);
+    ts_span left = ts_quad_columns(p, q);
     TS_ROLLED
-    for (int k = 0; k < p->H.ntile; k++) {
-      ts_reach reach = p->reach[q * p->H.ntile + k];
-      const ts_vec4 *column = p->J + reach.adr;
-      const float *part = x + ts_tiled_span(&p->H, k).first;
-      TS_EACH_BIT (bit, reach.mask) {
-        ts_vec4 j = *column++;
-        float s = part[bit];
-        sum = ts_v4(fmaf(j.x, s, sum.x), fmaf(j.y, s, sum.y), fmaf(j.z, s, sum.z),
-                    fmaf(j.w, s, sum.w));
+    for (; left.size > 0; left.size -= TS_COLUMNS_AT_ONCE, left.first += TS_COLUMNS_AT_ONCE) {
+      TS_UNROLL
+      for (int k = 0; k < TS_COLUMNS_AT_ONCE; k++) {
+        ts_vec4 more = ts_add_scaled4(sum, p->J[left.first + k], x[p->dof[left.first + k]]);
+        if (k < left.size) sum = more;
       }
     }
     ((ts_vec4 *)out)[q] = sum;
@@ -36,54 +40,69 @@ TS_FN float ts_unit_force(const ts_problem *p, int dof) {
   return sum;
 }
 
-// gradient = smooth_gradient - J' force, taking the unit rows and then the quads in order.
-// A lone lane goes quad by quad, which adds in the same order.
-TS_FN void ts_gather_gradient(const ts_problem *p) {
-  TS_WARP_EACH (k, p->H.ntile) {
-    ts_span span = ts_tiled_span(&p->H, k);
-#if TS_WARP_WIDTH > 1
-    TS_WARP_FOR (bit, span.size) {
-      int i = span.first + bit;
-      float sum = ts_unit_force(p, i);
-      TS_ROLLED
-      for (int q = 0; q < p->nquad; q++) {
-        ts_reach reach = p->reach[q * p->H.ntile + k];
-        if (reach.mask >> bit & 1) {
-          sum = ts_add_dot4(sum, p->J[ts_reach_column(reach, bit)], ((ts_vec4 *)p->force)[q]);
-        }
-      }
-      p->gradient[i] = p->smooth_gradient[i] - sum;
-    }
+#ifdef __CUDACC__
+// The quads from the first that touches tile k to the last.
+TS_FN ts_span ts_quads_of_tile(const ts_problem *p, int k) {
+  int first = p->nquad, end = 0;
+  if (p->H.whole) return ts_span{0, p->nquad};
+  TS_REDUCE (q, p->nquad) {
+    if (p->reach[q * p->H.ntile + k].mask) first = ts_imin(first, q), end = q + 1;
+  }
+  first = __reduce_min_sync(TS_ALL_LANES, first);
+  return ts_span{first, __reduce_max_sync(TS_ALL_LANES, end) - first};
+}
+
+// Two quads at a time, so that their loads overlap.
+TS_FN void ts_gather_tile(const ts_problem *p, int k, ts_span span) {
+  int lane = ts_warp_lane(), i = span.first + ts_imin(lane, span.size - 1);
+  float sum = p->nrow > 4 * p->nquad ? ts_unit_force(p, i) : 0.0f;
+  ts_span left = ts_quads_of_tile(p, k);
+  const ts_reach *reach = p->reach + (left.first * p->H.ntile + k);
+  const ts_vec4 *force = (const ts_vec4 *)p->force + left.first;
+  TS_ROLLED
+  for (; left.size > 0; left.size -= 2, force += 2, reach += 2 * p->H.ntile) {
+    ts_reach one = reach[0], two = left.size > 1 ? reach[p->H.ntile] : ts_reach{0, 0};
+    bool in_one = one.mask >> lane & 1, in_two = two.mask >> lane & 1;
+    ts_vec4 a = p->J[ts_reach_column(one, lane)], b = p->J[ts_reach_column(two, lane)];
+    float more = ts_add_dot4(sum, a, force[0]);
+    if (in_one) sum = more;
+    more = ts_add_dot4(sum, b, force[1]);
+    if (in_two) sum = more;
+  }
+  if (lane < span.size) p->gradient[i] = p->smooth_gradient[i] - sum;
+}
 #else
-    float *sums = p->gradient + span.first;
-    for (int bit = 0; bit < span.size; bit++) sums[bit] = ts_unit_force(p, span.first + bit);
+TS_FN void ts_gather_tile(const ts_problem *p, int k, ts_span span) {
+  float *sums = p->gradient + span.first;
+  TS_WARP_FOR (bit, span.size) sums[bit] = ts_unit_force(p, span.first + bit);
+  TS_WARP_ONE {
     for (int q = 0; q < p->nquad; q++) {
       ts_reach reach = p->reach[q * p->H.ntile + k];
       const ts_vec4 *column = p->J + reach.adr, force = ((ts_vec4 *)p->force)[q];
       TS_EACH_BIT (bit, reach.mask) sums[bit] = ts_add_dot4(sums[bit], *column++, force);
     }
-    for (int bit = 0; bit < span.size; bit++)
-      sums[bit] = p->smooth_gradient[span.first + bit] - sums[bit];
+  }
+  TS_WARP_FOR (bit, span.size) sums[bit] = p->smooth_gradient[span.first + bit] - sums[bit];
+}
 #endif
+
+// gradient = smooth_gradient - J' force, taking the unit rows and then the quads in order.
+TS_FN void ts_gather_gradient(const ts_problem *p) {
+  TS_WARP_EACH (k, p->H.ntile) {
+    ts_band band = ts_tiled_band(&p->H, k);
+    ts_span span = {band.first, band.size};
+    ts_gather_tile(p, k, span);
   }
 }
 
-// v = row r of J, in full.
-TS_FN void ts_jacobian_row(const ts_problem *p, int r, float *v) {
+// Row r's entry for one dof of tile k, which begins at dof `first`.
+TS_FN float ts_jacobian_entry(const ts_problem *p, int r, int k, int first, int bit) {
   int unit = r - 4 * p->nquad;
-  TS_WARP_EACH (k, p->H.ntile) {
-    ts_span span = ts_tiled_span(&p->H, k);
-    TS_WARP_FOR (bit, span.size) {
-      int i = span.first + bit;
-      if (unit >= 0) {
-        v[i] = p->unit_adr[i] <= unit && unit < p->unit_adr[i + 1] ? 1.0f : 0.0f;
-        continue;
-      }
-      ts_reach reach = p->reach[(r >> 2) * p->H.ntile + k];
-      const float *column = (const float *)(p->J + ts_reach_column(reach, bit));
-      v[i] = reach.mask >> bit & 1 ? column[r & 3] : 0.0f;
-    }
-  }
+  const int *adr = p->unit_adr + first + bit;
+  if (unit >= 0) return adr[0] <= unit && unit < adr[1] ? 1.0f : 0.0f;
+  ts_reach reach = p->reach[(r >> 2) * p->H.ntile + k];
+  const float *column = (const float *)(p->J + ts_reach_column(reach, bit));
+  return reach.mask >> bit & 1 ? column[r & 3] : 0.0f;
 }
 
 #endif

@@ -39,6 +39,7 @@ typedef struct {
   ts_row *row;
   ts_reach *reach;      // [nquad][ntile]
   ts_vec4 *J;           // a quad's columns, tile by tile and in rising dof
+  uint16_t *dof;        // of each column of J, and then TS_SPARE_COLUMNS zeros
   const int *unit_adr;  // dof i has rows 4 nquad + [unit_adr[i], unit_adr[i + 1])
 
   float tolerance;                // on the cost and the gradient's norm, in their own units
@@ -57,11 +58,12 @@ typedef struct {
   float *slope;   // for each row, J search; between line searches, what cost.h says of cones
   float *smooth_gradient;  // M qacc - qfrc_smooth
   float *gradient, *search;
-  float *scratch;  // 3 nv + 1
-  int *changed;    // TS_MAX_UPDATES rows
+  float *scratch;  // ts_scratch_words
+  int *changed;    // TS_MAX_UPDATES rows, and then whether their updates held
 } ts_problem;
 
 #define TS_MAX_UPDATES 12
+#define TS_SPARE_COLUMNS 3  // a GPU reads four at a time
 
 // Read anew at each use, so that it holds no register through the Newton loop.
 TS_FN float ts_tolerance(const ts_problem *p) {
@@ -69,21 +71,36 @@ TS_FN float ts_tolerance(const ts_problem *p) {
 }
 
 TS_FN int ts_row_words(int nrow) { return 7 * ts_pad4(nrow); }
-TS_FN int ts_vector_words(int nv) { return ts_pad4(6 * nv + 1 + TS_MAX_UPDATES); }
+TS_FN int ts_dof_list_words(int columns) { return ts_pad4((columns + TS_SPARE_COLUMNS + 1) / 2); }
+
+// What a rank-1 update needs, on a CPU or on a GPU.
+TS_FN int ts_scratch_words(int nv, int ntile) { return ts_imax(3 * nv + 1, 2 * TS_TILE * ntile); }
+
+TS_FN int ts_vector_words(int nv, int ntile) {
+  return ts_pad4(ts_scratch_words(nv, ntile) + 3 * nv + TS_MAX_UPDATES + 1);
+}
 
 // Places the row and working arrays, in ts_row_words + ts_vector_words floats.
 TS_FN void ts_problem_place(ts_problem *p, float *memory) {
   ptrdiff_t nv = p->inertia.nv, rows = ts_pad4(p->nrow);
-  p->smooth_gradient = memory;
-  p->gradient = memory + nv;
-  p->search = memory + 2 * nv;
-  p->scratch = memory + 3 * nv;
-  p->changed = (int *)(memory + 6 * nv + 1);
-  memory += ts_vector_words(p->inertia.nv);
+  p->scratch = memory;
+  p->smooth_gradient = memory + ts_scratch_words(p->inertia.nv, p->H.ntile);
+  p->gradient = p->smooth_gradient + nv;
+  p->search = p->gradient + nv;
+  p->changed = (int *)(p->search + nv);
+  memory += ts_vector_words(p->inertia.nv, p->H.ntile);
   p->row = (ts_row *)memory;
   p->force = memory + 4 * rows;
   p->weight = memory + 5 * rows;
   p->slope = memory + 6 * rows;
+}
+
+// Quad q's columns of J, over all tiles.
+TS_FN ts_span ts_quad_columns(const ts_problem *p, int q) {
+  int first = p->reach[(ptrdiff_t)q * p->H.ntile].adr;
+  ts_reach last = p->reach[(q + 1) * p->H.ntile - 1];
+  ts_span columns = {first, last.adr + ts_count_bits(last.mask) - first};
+  return columns;
 }
 
 // The column of J for bit `bit` of a reach.

@@ -49,25 +49,31 @@ TS_FN float ts_fill_wrench_row(const ts_world *w, const ts_problem *p, int r, in
     uint32_t moves1 = ts_dof_mask(w->m, body1, k), moves2 = ts_dof_mask(w->m, body2, k);
     int first = ts_tiled_span(&p->H, k).first;
     float *entry = (float *)(p->J + reach.adr) + (r & 3);
+    uint16_t *dof = p->dof + reach.adr;
     TS_EACH_BIT (bit, reach.mask) {
       ts_spatial axis = TS_LOCAL(w, cdof)[first + bit];
       float value = moves1 >> bit & 1 ? ts_spatial_dot(axis, wrench1) : 0.0f;
       if (moves2 >> bit & 1) value = ts_spatial_add_dot(value, axis, wrench2);
       *entry = value;
       entry += 4;
+      if ((r & 3) == 0) *dof = (uint16_t)(first + (int)bit);
+      dof++;
       velocity = fmaf(value, TS_LOCAL(w, qvel)[first + bit], velocity);
     }
   }
   return velocity;
 }
 
-// Zeroes a quad's rows and its columns of J.
+// Zeroes a quad's rows and its columns of J, and lists their dofs.
 TS_FN void ts_clear_quad(const ts_problem *p, int q) {
-  ts_reach last = p->reach[(q + 1) * p->H.ntile - 1];
-  int end = last.adr + ts_count_bits(last.mask);
   TS_ROLLED
-  for (int c = p->reach[(ptrdiff_t)q * p->H.ntile].adr; c < end; c++) {
-    p->J[c] = ts_v4(0.0f, 0.0f, 0.0f, 0.0f);
+  for (int k = 0; k < p->H.ntile; k++) {
+    ts_reach reach = p->reach[q * p->H.ntile + k];
+    int first = ts_tiled_span(&p->H, k).first;
+    TS_EACH_BIT (bit, reach.mask) {
+      p->dof[reach.adr] = (uint16_t)(first + (int)bit);
+      p->J[reach.adr++] = ts_v4(0.0f, 0.0f, 0.0f, 0.0f);
+    }
   }
   TS_UNROLL
   for (int r = 0; r < 4; r++) p->row[4 * q + r] = ts_unused_row();

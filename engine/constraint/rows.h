@@ -43,9 +43,12 @@ TS_FN ts_census ts_count_rows(const ts_world *w, int ncon) {
 
 TS_FN ts_problem ts_problem_for(const ts_world *w, ts_census census) {
   const ts_tables *m = w->m;
-  ts_inertia inertia = {m->nv,           m->nM,       TS_LOCAL(w, M), m->M_tile_adr,
-                        m->M_across_num, m->M_across, m->M_entry,     m->M_diagonal};
-  ts_tiled H = {m->nv, ts_ntile(m), m->tile_span, NULL, NULL, ts_is_one_tile(m)};
+  int nv = m->nv;
+  if (ts_is_one_tile(m)) ts_assume(nv <= TS_TILE);
+  const int *tile_adr = TS_WARP_WIDTH == 32 ? m->M_strip_adr : m->M_tile_adr;
+  ts_inertia inertia = {nv,          m->nM,      TS_LOCAL(w, M), tile_adr, m->M_across_num,
+                        m->M_across, m->M_entry, m->M_diagonal};
+  ts_tiled H = {nv, ts_ntile(m), m->tile_span, NULL, NULL, ts_is_one_tile(m)};
   ts_problem p;
   p.inertia = inertia;
   p.H = H;
@@ -71,7 +74,7 @@ TS_FN ts_problem ts_problem_for(const ts_world *w, ts_census census) {
 // models/capacity.c sizes the slab so that they always fit there.
 TS_FN bool ts_place_problem(const ts_world *w, ts_problem *p, int ncon, float *memory, int words) {
   const ts_tables *m = w->m;
-  int ntile = ts_ntile(m), used = ts_vector_words(m->nv) + ts_row_words(p->nrow);
+  int ntile = ts_ntile(m), used = ts_vector_words(m->nv, ntile) + ts_row_words(p->nrow);
   ts_problem_place(p, memory);
   p->reach = (ts_reach *)(memory + used);
   int *owner = (int *)memory + (used + 2 * ntile * p->nquad);
@@ -94,11 +97,14 @@ TS_FN bool ts_place_problem(const ts_world *w, ts_problem *p, int ncon, float *m
   if (!p->H.whole) ts_hessian_pattern(p, pattern);
   p->J = (ts_vec4 *)(memory + used);
   used += 4 * layout.columns;
+  p->dof = (uint16_t *)(memory + used);
+  used += ts_dof_list_words(layout.columns);
   p->H.data = memory + used;
   bool fits = used + ts_tiled_words(&p->H) <= words;
   ts_barrier();
   if (!fits) return false;
 
+  TS_FOR (i, TS_SPARE_COLUMNS) p->dof[layout.columns + i] = 0;
   if (source_quads) {
     TS_FOR (q, source_quads) ts_clear_quad(p, q);
     TS_FOR (q, source_quads) {

@@ -8,6 +8,7 @@
 #define TS_LINALG_BATCHED_GPU_TILES_H
 
 #include "linalg/batched/order.h"
+#include "linalg/tile_cuda.h"
 
 namespace batched {
 

@@ -73,6 +73,7 @@ struct Index {
 
 #define __CUDACC__ 1
 #define TS_EMULATED_GPU 1
+#define TS_ONE_WARP (fibers::width == 32)
 #define __device__
 #define __forceinline__ inline
 #define __noinline__

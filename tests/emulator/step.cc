@@ -3,6 +3,10 @@
 
 #include "tests/emulator/intrinsics.h"
 
+// As the kernels do, a model of one tile leaves out the code for several.
+static int compiled_features = ~0;
+#define TS_FEATURES compiled_features
+
 // The stages must come after the intrinsics.
 #include "engine/batch.h"
 #include "engine/cuda/legs.h"
@@ -77,6 +81,7 @@ void emulate_step(ts_batch *batch, int team_width, bool relay, bool backwards) {
   world = ts_world{};
   world.m = &batch->tables;
   world.data = &batch->data;
+  compiled_features = relay ? ~0 : world.m->features;
   if (!relay) return launch(TS_WHOLE_STEP, whole_step, team_width, backwards);
   std::vector<ts_vec4> carried = poisoned((int)ts_baton_bytes(&world.m->plan) / 4);
   baton = (ts_baton *)carried.data();

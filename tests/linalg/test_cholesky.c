@@ -197,7 +197,7 @@ END_TEST
 
 // A stiff row swamps the identity, so in float32 the matrix is singular.
 START_TEST(a_swamped_pivot_is_floored_by_its_diagonal) {
-  _Alignas(16) float tile[16] = {1e12f, 0, 0, 0, 1e12f, 1e12f};
+  _Alignas(16) float tile[20] = {1e12f, 0, 0, 0, 1e12f, 1e12f};
   float x[2] = {1.0f, -1.0f}, scratch[2];
   ts_cholesky_factor_solve(&(ts_tiled){2, 1, NULL, NULL, tile, true}, x, scratch);
   ck_assert(fabsf(tile[0] * TS_PIVOT_FLOOR * 1e12f - 1.0f) < 1e-6f);

@@ -1,0 +1,114 @@
+// One warp's work on one row of tiles, and the rank-1 update. tile_rows_cuda.h is the GPU's
+// version. A row gathers from the others in rising tile order.
+#ifndef TS_LINALG_TILE_ROWS_H
+#define TS_LINALG_TILE_ROWS_H
+
+#include "linalg/tiled.h"
+
+// Takes the later tile rows' share out of tile k of x.
+TS_FN void ts_gather_from_later(const ts_tiled *a, int k, ts_band own, float *x) {
+  for (int s = k + 1; s <= own.latest; s++) {
+    if (ts_tiled_address(a, s, k) < 0) continue;
+    ts_span later = ts_tiled_span(a, s);
+    const float *panel = ts_tiled_tile(a, s, k);
+    TS_WARP_FOR (c, own.size) {
+      float sum = x[own.first + c];
+      for (int j = 0; j < later.size; j++) {
+        sum = fmaf(-panel[j * ts_pad4(own.size) + c], x[later.first + j], sum);
+      }
+      x[own.first + c] = sum;
+    }
+  }
+}
+
+TS_FN void ts_eliminate_row(const ts_tiled *a, int k, ts_band own, float *x) {
+  ts_gather_from_later(a, k, own, x);
+  TS_WARP_ONE { ts_plain_eliminate(a->data + own.adr, own.size, x + own.first); }
+}
+
+TS_FN void ts_substitute_row(const ts_tiled *a, int k, ts_band own, float *x) {
+  const float *tile = a->data + own.adr;
+  TS_WARP_FOR (i, own.size) {
+    float sum = x[own.first + i] * tile[ts_tile_row(i) + i];
+    for (int j = own.earliest; j < k; j++) {
+      if (ts_tiled_address(a, k, j) < 0) continue;
+      ts_span earlier = ts_tiled_span(a, j);
+      const float *row = ts_tiled_tile(a, k, j) + (ptrdiff_t)i * ts_pad4(earlier.size);
+      for (int c = 0; c < earlier.size; c++) sum = fmaf(-row[c], x[earlier.first + c], sum);
+    }
+    x[own.first + i] = sum;
+  }
+  TS_WARP_ONE { ts_plain_substitute(tile, own.size, x + own.first); }
+}
+
+// Takes the later tile rows' share out of tile (k, j).
+TS_FN void ts_reduce_tile(const ts_tiled *a, int k, ts_band own, int j) {
+  for (int s = k + 1; s <= own.latest; s++) {
+    if (ts_tiled_address(a, s, k) < 0 || ts_tiled_address(a, s, j) < 0) continue;
+    ts_band later = ts_tiled_band(a, s);
+    TS_WARP_ONE {
+      ts_plain_subtract(a->data + later.adr, later.size, ts_tiled_tile(a, s, k), own.size,
+                        ts_tiled_tile(a, s, j), ts_tiled_span(a, j).size, ts_tiled_tile(a, k, j));
+    }
+  }
+}
+
+TS_FN void ts_factor_diagonal(const ts_tiled *a, int k, ts_band own, float *x, float *floor) {
+  float *tile = a->data + own.adr;
+  TS_WARP_FOR (i, own.size) {
+    floor[own.first + i] = ts_floor_of(tile[ts_tile_row(i) + i]);
+  }
+  ts_reduce_tile(a, k, own, k);
+  if (TS_WITH_FUSION) ts_gather_from_later(a, k, own, x);
+  TS_WARP_ONE { ts_plain_factor(tile, own.size, floor + own.first, x + own.first); }
+}
+
+TS_FN void ts_factor_panel(const ts_tiled *a, int k, ts_band own, int j) {
+  ts_reduce_tile(a, k, own, j);
+  TS_WARP_ONE {
+    ts_plain_panel(a->data + own.adr, own.size, ts_tiled_tile(a, k, j), ts_tiled_span(a, j).size);
+  }
+}
+
+TS_FN void ts_bend_column(const ts_tiled *a, int j, const float *p, const float *beta,
+                          float *carry) {
+  ts_band own = ts_tiled_band(a, j);
+  TS_WARP_ONE {
+    ts_plain_bend(a->data + own.adr, own.size, p + own.first, beta + own.first, carry + own.first);
+  }
+  for (int k = j + 1; k <= own.latest; k++) {
+    if (ts_tiled_address(a, k, j) < 0) continue;
+    ts_span later = ts_tiled_span(a, k);
+    float *panel = ts_tiled_tile(a, k, j);
+    TS_WARP_FOR (c, own.size) {
+      float w = carry[own.first + c];
+      for (int i = 0; i < later.size; i++) {
+        float *entry = panel + (ptrdiff_t)i * ts_pad4(own.size) + c, l = *entry;
+        *entry = fmaf(beta[later.first + i], w, l);
+        w = fmaf(l, p[later.first + i], w);
+      }
+      carry[own.first + c] = w;
+    }
+  }
+}
+
+// Turns the factor of A into that of A + scale v v', and destroys v. The pattern must hold every
+// tile of v v'. `scratch` has 2 n + 1 floats. Returns false if a downdate lost its pivot, which
+// leaves the factor unusable.
+TS_FN bool ts_cholesky_update(const ts_tiled *a, float *v, float scale, float *scratch) {
+  float *beta = scratch, *carry = beta + a->n, *ratio = carry + a->n;  // of the two determinants
+  TS_WARP_ONE { *ratio = 1.0f; }
+  for (int k = a->ntile - 1; k >= 0; k--) {
+    ts_band own = ts_tiled_band(a, k);
+    ts_eliminate_row(a, k, own, v);
+    TS_WARP_ONE {
+      *ratio = ts_plain_repivot(a->data + own.adr, own.size, v + own.first, scale, *ratio,
+                                beta + own.first);
+    }
+  }
+  bool sound = *ratio > TS_DOWNDATE_FLOOR;
+  for (int j = 0; sound && j < a->ntile; j++) ts_bend_column(a, j, v, beta, carry);
+  return sound;
+}
+
+#endif

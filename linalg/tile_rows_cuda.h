@@ -1,0 +1,132 @@
+// One warp's work on one row of tiles, on a GPU. tile_rows.h is the plain version.
+#ifndef TS_LINALG_TILE_ROWS_CUDA_H
+#define TS_LINALG_TILE_ROWS_CUDA_H
+
+#include "linalg/tile_cuda.h"
+#include "linalg/tiled.h"
+
+TS_FN ts_vec4 *ts_strips_at(const ts_tiled *a, int adr) { return (ts_vec4 *)(a->data + adr); }
+
+TS_FN float ts_lane_load(const float *x, ts_band band) {
+  int lane = ts_warp_lane();
+  return lane < band.size ? x[band.first + lane] : 0.0f;
+}
+
+TS_FN void ts_lane_store(float *x, ts_band band, float value) {
+  int lane = ts_warp_lane();
+  if (lane < band.size) x[band.first + lane] = value;
+}
+
+// Calls visit(s, its band, the panel) for the later rows of tiles that touch column k.
+template <class Visit>
+TS_FN void ts_each_later(const ts_tiled *a, int k, ts_band own, Visit visit) {
+  TS_ROLLED
+  for (int s = k + 1; s <= own.latest; s++) {
+    int adr = ts_tiled_address(a, s, k);
+    if (adr >= 0) visit(s, ts_tiled_band(a, s), ts_strips_at(a, adr));
+  }
+}
+
+// x -= B' y, for a panel B of `rows` rows.
+TS_FN float ts_gather_panel(float x, const ts_vec4 *panel, int rows, int columns, float y) {
+  int lane = ts_warp_lane();
+  panel += lane;
+  TS_ROLLED
+  for (int first = 0; first < rows; first += 4, panel += ts_panel_stride(columns)) {
+    x = ts_less_dot4(x, ts_load_if(lane < columns, panel), ts_from_lanes(y, first), true);
+  }
+  return x;
+}
+
+TS_FN float ts_gather_from_later(const ts_tiled *a, int k, ts_band own, const float *x) {
+  float mine = ts_lane_load(x, own);
+  ts_each_later(a, k, own, [&](int, ts_band later, const ts_vec4 *panel) {
+    mine = ts_gather_panel(mine, panel, later.size, own.size, ts_lane_load(x, later));
+  });
+  return mine;
+}
+
+TS_FN void ts_eliminate_row(const ts_tiled *a, int k, ts_band own, float *x) {
+  float mine = ts_gather_from_later(a, k, own, x);
+  uint32_t live = __ballot_sync(TS_ALL_LANES, mine != 0.0f);
+  if (live) mine = ts_tile_eliminate(ts_strips_at(a, own.adr), mine, live);
+  ts_lane_store(x, own, mine);
+}
+
+TS_FN void ts_substitute_row(const ts_tiled *a, int k, ts_band own, float *x) {
+  int i = ts_imin(ts_warp_lane(), own.size - 1);
+  const float *slot = ts_pivot_slot(ts_strips_at(a, own.adr), i);
+  float mine = ts_lane_load(x, own) * *slot;
+  TS_ROLLED
+  for (int j = own.earliest; j < k; j++) {
+    int adr = ts_tiled_address(a, k, j);
+    if (adr < 0) continue;
+    ts_band earlier = ts_tiled_band(a, j);
+    const float *row = a->data + adr + ts_entry_in(ts_strips_of(earlier.size, false), i, 0);
+    mine = ts_substitute_columns(mine, row, earlier.size, ts_lane_load(x, earlier), false);
+  }
+  ts_lane_store(x, own, ts_substitute_columns(mine, slot + 4, own.size - 1, 0.0f, true) + 0.0f);
+}
+
+TS_FN void ts_reduce_tile(const ts_tiled *a, int k, ts_band own, int j) {
+  ts_each_later(a, k, own, [&](int s, ts_band later, const ts_vec4 *panel) {
+    int adr = ts_tiled_address(a, s, j);
+    if (adr < 0) return;
+    ts_tile_subtract(ts_strips_at(a, later.adr), later.size, panel, own.size, ts_strips_at(a, adr),
+                     ts_tiled_band(a, j).size, ts_strips_at(a, ts_tiled_address(a, k, j)));
+  });
+}
+
+TS_FN void ts_factor_diagonal(const ts_tiled *a, int k, ts_band own, float *x, float *) {
+  ts_vec4 *tile = ts_strips_at(a, own.adr);
+  ts_tile_set_floors(tile, own.size);
+  ts_reduce_tile(a, k, own, k);
+  float mine = TS_WITH_FUSION ? ts_gather_from_later(a, k, own, x) : 0.0f;
+  mine = ts_tile_factor(tile, own.size, mine);
+  if (TS_WITH_FUSION) ts_lane_store(x, own, mine);
+}
+
+TS_FN void ts_factor_panel(const ts_tiled *a, int k, ts_band own, int j) {
+  ts_reduce_tile(a, k, own, j);
+  ts_tile_panel(ts_strips_at(a, own.adr), own.size, ts_strips_at(a, ts_tiled_address(a, k, j)),
+                ts_tiled_band(a, j).size);
+}
+
+// The rank-1 update of tile_rows.h in one pass, from the last column of tiles to the first.
+// entry(k, its band) gives this lane's entry of v.
+template <class Entry>
+TS_FN bool ts_update_by_warp(const ts_tiled *a, Entry entry, float scale, float *scratch) {
+  float ratio = 1.0f;
+  TS_ROLLED
+  for (int k = a->ntile - 1; k >= 0; k--) {
+    int lane = ts_warp_lane();
+    ts_band own = ts_tiled_band(a, k);
+    float w = entry(k, own), *p = scratch + 2 * TS_TILE * k, *beta = p + TS_TILE;
+    ts_each_later(a, k, own, [&](int s, ts_band later, const ts_vec4 *panel) {
+      float y = scratch[2 * TS_TILE * s + lane];
+      if (ts_agreed(y != 0.0f)) w = ts_gather_panel(w, panel, later.size, own.size, y);
+    });
+    uint32_t live = __ballot_sync(TS_ALL_LANES, w != 0.0f);
+    if (!live) {
+      p[lane] = 0.0f;
+      continue;
+    }
+    ts_vec4 *tile = ts_strips_at(a, own.adr);
+    p[lane] = w = ts_tile_eliminate(tile, w, live);
+    beta[lane] = ts_tile_repivot(tile, w, scale, &ratio);
+    __syncwarp();
+    w = ts_tile_bend(tile, w, (const ts_vec4 *)p, (const ts_vec4 *)beta);
+    ts_each_later(a, k, own, [&](int s, ts_band later, ts_vec4 *panel) {
+      const ts_vec4 *its = (const ts_vec4 *)(scratch + 2 * TS_TILE * s);
+      if (!ts_agreed(((const float *)its)[lane] != 0.0f)) return;
+      TS_ROLLED
+      for (int g = 0; 4 * g < later.size; g++, panel += ts_panel_stride(own.size)) {
+        w = ts_bend_strip(panel + lane, lane < own.size, 0, its[g], its[TS_TILE / 4 + g], w);
+      }
+    });
+  }
+  __syncwarp();
+  return ts_agreed(ratio > TS_DOWNDATE_FLOOR);
+}
+
+#endif
