@@ -17,6 +17,7 @@ TS_FN void ts_export_solution(const ts_world *w, const ts_problem *p) {
 TS_FN void ts_report(const ts_world *w, ts_census census, ts_effort effort, bool in_slab,
                      bool advanced) {
   TS_ONE {
+    double time = *TS_FIELD(w, time);
     *TS_FIELD(w, ncon) = census.ncon;
     *TS_FIELD(w, nefc) = census.nefc;
     *TS_FIELD(w, solver_niter) = effort.iterations;
@@ -27,7 +28,7 @@ TS_FN void ts_report(const ts_world *w, ts_census census, ts_effort effort, bool
       ts_count(TS_FIELD(w, total_updates), effort.updates);
       ts_count(TS_FIELD(w, total_factors), effort.factors);
       ts_count(TS_FIELD(w, total_slab_steps), in_slab);
-      *TS_FIELD(w, time) += w->m->opt.clock_step;
+      *TS_FIELD(w, time) = time + w->m->opt.clock_step;
     }
   }
 }

@@ -23,7 +23,26 @@ typedef struct {
 TS_FN ts_intake ts_take_in_state(const ts_world *w) {
   const ts_tables *m = w->m;
   int wild = 0, pushed = 0;
-  // One loop, so that the loads from device memory overlap.
+  // One loop, so that the loads from device memory overlap. The copy then finds them in the cache.
+  TS_REDUCE (i, ts_imax(ts_imax(m->nq, m->nu), m->nbody)) {
+    float qpos = i < m->nq ? TS_FIELD(w, qpos)[i] : 0.0f;
+    float qvel = i < m->nv ? TS_FIELD(w, qvel)[i] : 0.0f;
+    float warmstart = i < m->nv ? TS_FIELD(w, qacc_warmstart)[i] : 0.0f;
+    float ctrl = i < m->nu ? TS_FIELD(w, ctrl)[i] : 0.0f;
+    float applied = i < m->nv ? TS_FIELD(w, qfrc_applied)[i] : 0.0f;
+    ts_spatial x =
+        i < m->nbody ? ((const ts_spatial *)TS_FIELD(w, xfrc_applied))[i] : ts_spatial_zero();
+    ts_vec3 sizes = ts_add(ts_abs3(x.angular), ts_abs3(x.linear));
+    float size = sizes.x + sizes.y + sizes.z;
+    pushed += size != 0.0f;
+    size += fabsf(ctrl) + fabsf(applied);
+    size += fabsf(qpos);
+    size += fabsf(qvel) + fabsf(warmstart);
+    wild += ts_is_wild(size);
+  }
+  wild += ts_count_wild(TS_FIELD(w, act), m->na);
+  wild += ts_count_wild(TS_FIELD(w, mocap_pos), 3 * m->nmocap);
+  wild += ts_count_wild(TS_FIELD(w, mocap_quat), 4 * m->nmocap);
   TS_FOR (i, m->nq) {
     float qpos = TS_FIELD(w, qpos)[i];
     if (i < m->nv) {
@@ -33,22 +52,6 @@ TS_FN ts_intake ts_take_in_state(const ts_world *w) {
     }
     TS_LOCAL(w, qpos)[i] = qpos;
   }
-  TS_REDUCE (i, ts_imax(ts_imax(m->nq, m->nu), m->nbody)) {
-    float ctrl = i < m->nu ? TS_FIELD(w, ctrl)[i] : 0.0f;
-    float applied = i < m->nv ? TS_FIELD(w, qfrc_applied)[i] : 0.0f;
-    ts_spatial x =
-        i < m->nbody ? ((const ts_spatial *)TS_FIELD(w, xfrc_applied))[i] : ts_spatial_zero();
-    ts_vec3 sizes = ts_add(ts_abs3(x.angular), ts_abs3(x.linear));
-    float size = sizes.x + sizes.y + sizes.z;
-    pushed += size != 0.0f;
-    size += fabsf(ctrl) + fabsf(applied);
-    if (i < m->nq) size += fabsf(TS_LOCAL(w, qpos)[i]);
-    if (i < m->nv) size += fabsf(TS_LOCAL(w, qvel)[i]) + fabsf(TS_LOCAL(w, qacc)[i]);
-    wild += ts_is_wild(size);
-  }
-  wild += ts_count_wild(TS_FIELD(w, act), m->na);
-  wild += ts_count_wild(TS_FIELD(w, mocap_pos), 3 * m->nmocap);
-  wild += ts_count_wild(TS_FIELD(w, mocap_quat), 4 * m->nmocap);
   ts_intake intake = {ts_tally(wild) == 0, ts_tally(pushed) > 0};
   return intake;
 }

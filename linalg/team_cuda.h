@@ -6,6 +6,7 @@
 #define TS_COLD_FN static __device__ __noinline__ __attribute__((unused))  // one copy of the code
 #define TS_UNROLL _Pragma("unroll")
 #define TS_ROLLED _Pragma("unroll 1")
+#define TS_BY_TWOS _Pragma("unroll 2")
 #define TS_BY_FOURS _Pragma("unroll 4")
 #define TS_WARP_WIDTH 32
 #define TS_REDUCE_STEP 32

@@ -6,6 +6,7 @@
 #define TS_COLD_FN static inline
 #define TS_UNROLL
 #define TS_ROLLED
+#define TS_BY_TWOS
 #define TS_BY_FOURS
 #define ts_agreed_warp ts_warp
 #define ts_is_one_warp() (TS_HOST_WARPS == 1)

@@ -83,6 +83,12 @@ TS_FN float *ts_pivot_slot(ts_vec4 *tile, int j) {
   return (float *)(tile + ts_strip(j >> 2) - 1) + (j & 3);
 }
 
+// C[k] -= u . l[k], for the four rows k of one column of a strip.
+TS_FN ts_vec4 ts_less_four_rows(ts_vec4 c, ts_vec4 u, const ts_vec4 *l, bool rising) {
+  return ts_v4(ts_less_dot4(c.x, u, l[0], rising), ts_less_dot4(c.y, u, l[1], rising),
+               ts_less_dot4(c.z, u, l[2], rising), ts_less_dot4(c.w, u, l[3], rising));
+}
+
 // Takes four rows out of the target's strips: C[k][c] -= u[c] . l[k], where u is this lane's column
 // of them. It visits only the groups of k that `live` names.
 TS_FN void ts_sweep(ts_vec4 u, const ts_vec4 *l, uint32_t live, ts_vec4 *target, ts_strips strips,
@@ -93,12 +99,31 @@ TS_FN void ts_sweep(ts_vec4 u, const ts_vec4 *l, uint32_t live, ts_vec4 *target,
   while (live) {
     int g = ts_highest_group(live);
     live &= ~(15U << 4 * g);
-    bool mine = lane < strips.width + 2 * strips.growth * g;
-    ts_vec4 *own = target + ts_strip_in(strips, g), c = ts_load_if(mine, own);
-    const ts_vec4 *four = l + 4 * g;
-    c = ts_v4(ts_less_dot4(c.x, u, four[0], rising), ts_less_dot4(c.y, u, four[1], rising),
-              ts_less_dot4(c.z, u, four[2], rising), ts_less_dot4(c.w, u, four[3], rising));
-    if (mine) *own = c;
+    ts_vec4 *own = target + ts_strip_in(strips, g);
+    if (lane < strips.width + 2 * strips.growth * g)
+      *own = ts_less_four_rows(*own, u, l + 4 * g, rising);
+  }
+}
+
+// Count the columns of a diagonal tile's strips through. This lane takes every 32nd, and each byte
+// of the result is the strip of one of those.
+TS_FN uint32_t ts_strips_of_lane(int lane) {
+  int shift = lane & 28;  // a digit for each four lanes
+  return (0x33222110U >> shift & 15) | (0x54444433U >> shift & 15) << 8 |
+         (0x66655555U >> shift & 15) << 16 | (0x77776666U >> shift & 15) << 24;
+}
+
+// The same for a diagonal tile's strips before the g-th. Those are short, so lanes take their
+// columns end to end.
+TS_FN void ts_sweep_triangle(ts_vec4 u, const ts_vec4 *l, int g, ts_vec4 *tile, int lane,
+                             uint32_t strips) {
+  TS_ROLLED
+  for (int left = 2 * g * (g + 1), item = lane; left > 0; left -= 32, item += 32, strips >>= 8) {
+    int t = (int)(strips & 255), column = item - 2 * t * (t + 1);
+    ts_vec4 its = ts_v4(ts_from_lane(u.x, column), ts_from_lane(u.y, column),
+                        ts_from_lane(u.z, column), ts_from_lane(u.w, column));
+    ts_vec4 *own = tile + item + t + 1;
+    if (t < g) *own = ts_less_four_rows(*own, its, l + 4 * t, false);
   }
 }
 
@@ -122,6 +147,7 @@ TS_FN float ts_eliminate_strip(float x, ts_vec4 l, int first) {
 TS_TILE_KERNEL float ts_factor_kernel(Ref ref, int n, float x) {
   ts_vec4 *tile = ref.get();
   int lane = ts_warp_lane();
+  uint32_t strips = ts_strips_of_lane(lane);
   TS_ROLLED
   for (int g = (n - 1) >> 2; g >= 0; g--) {
     int first = 4 * g;
@@ -146,10 +172,9 @@ TS_TILE_KERNEL float ts_factor_kernel(Ref ref, int n, float x) {
     __syncwarp();
     if (lane < first + 4) strip[lane] = l;
     if (lane == 0) strip[-1] = r;
-    uint32_t live = ts_nonzero_lanes(l) & ~(15U << first);
     __syncwarp();
     if (TS_WITH_FUSION) x = ts_eliminate_strip(x, l, first);
-    ts_sweep(a, strip, live, tile, ts_strips_of(0, true), false);
+    ts_sweep_triangle(a, strip, g, tile, lane, strips);
     __syncwarp();
   }
   return x;

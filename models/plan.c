@@ -44,6 +44,7 @@ static void plan_convex_scratch(ts_tables *m) {
 
 void ts_build_plan(ts_builder *b) {
   ts_tables *m = b->m;
+  m->nstaged = ts_imin(ts_imax(ts_imax(m->nbody, m->ngeom), m->nsite), 32 * TS_STAGING_WARPS);
 #define ARRAY(type, name, count, first, last)                                                    \
   {&m->plan.name, ts_pad4((int)(sizeof(type) / 4) * (count)), TS_STAGE_##first, TS_STAGE_##last, \
    false},

@@ -31,6 +31,7 @@
   X(ts_quat,    xquat,         m->nbody,     POSE,   FORCES) \
   X(ts_vec4,    mass_point,    m->nbody,     POSE,   FORCES) /* xipos, and the mass */ \
   X(ts_vec3,    subtree_com,   m->nbody,     POSE,   FORCES) \
+  X(ts_mat3,    staging,       m->nstaged,   POSE,   POSE) \
   X(ts_pull,    pull,          m->npull,     POSE,   POSE) \
   X(float,      segment_length, m->nsegment, POSE,   POSE) \
   X(float,      segment_bias,  m->opt.tendon_armature ? m->nsegment : 0, FORCES, FORCES) \
@@ -54,6 +55,7 @@
 #define TS_DECLARE_STAGE(name) TS_STAGE_##name,
 enum { TS_STAGES(TS_DECLARE_STAGE) TS_NSTAGE };
 
+#define TS_STAGING_WARPS 3          // see ts_export_rotation
 #define TS_FRICTION_BLOCK_WORDS 71  // a ts_friction_block
 
 // The collision stage's own scratch, in words for each warp of the team.

@@ -26,6 +26,7 @@
   X(nM)          /* entries of M: each dof with itself and its ancestors */ \
   X(ntile)       /* tiles of dofs */ \
   X(nlevel)      /* depth of the body tree, without the world */ \
+  X(nstaged)     /* rotations that wait in fast memory on their way to a field */ \
   X(ncandidate)  /* geom pairs that may collide, with their parts */ \
   X(nblock)      /* blocks of geoms, or 0 if the broad phase has one level */ \
   X(nmoment)     /* entries of actuator_moment and then ten_J */ \
@@ -161,8 +162,7 @@
   X(float,    start_mocap_pos) \
   X(float,    start_mocap_quat) \
   X(uint8_t,  start_eq_active) \
-  X(int,      level_adr)     /* [nlevel + 1] into level_body */ \
-  X(int,      level_body)    /* bodies by depth */ \
+  X(int,      body_depth)    /* 0 for the world */ \
   X(int,      body_end)      /* a body's subtree is the bodies from it up to this one */ \
   X(int,      dof_role)      /* TS_DOF_* */ \
   X(ts_span,  dof_tree)      /* the dofs of its tree */ \

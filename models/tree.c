@@ -10,18 +10,10 @@ int ts_last_dof(const mjModel *mj, int body) {
 
 static void build_levels(ts_builder *b) {
   ts_tables *m = b->m;
-  int *depth = ts_scratch(b, (size_t)m->nbody, sizeof *depth);
+  int *depth = TS_NEW_TABLE(b, body_depth, m->nbody);
   for (int body = 1; body < m->nbody; body++) {
     depth[body] = depth[m->body_parentid[body]] + 1;
     m->nlevel = ts_imax(m->nlevel, depth[body]);
-  }
-  int *adr = TS_NEW_TABLE(b, level_adr, m->nlevel + 1);
-  int *bodies = TS_NEW_TABLE(b, level_body, m->nbody), count = 0;
-  for (int level = 1; level <= m->nlevel; level++) {
-    for (int body = 1; body < m->nbody; body++) {
-      if (depth[body] == level) bodies[count++] = body;
-    }
-    adr[level] = count;
   }
 }
 

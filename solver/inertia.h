@@ -28,18 +28,24 @@ TS_FN int ts_across_adr(int nv, int i, int k) { return (k & ~3) * nv + 4 * i + (
 // (M x)[i], summed in rising column.
 TS_FN float ts_inertia_row_dot(const ts_inertia *inertia, int i, const float *x) {
   const ts_four_entries *next = (const ts_four_entries *)inertia->across + i;
+  ts_four_entries four = *next;
   float sum = 0.0f;
   int left = inertia->across_num[i];
   TS_ROLLED
   do {
-    ts_four_entries four = *next;
+    float entry[4], other[4];
     TS_UNROLL
     for (int k = 0; k < 4; k++) {
-      float entry = inertia->M[four.entry[k] >> TS_COLUMN_BITS];
-      float more = fmaf(entry, x[four.entry[k] & ((1U << TS_COLUMN_BITS) - 1)], sum);
-      if (k == 0 || k < left) sum = more;
+      uint32_t bytes = 4 * four.entry[k] & ((4U << TS_COLUMN_BITS) - 1);
+      entry[k] = inertia->M[four.entry[k] >> TS_COLUMN_BITS];
+      other[k] = *(const float *)((const char *)x + bytes);
     }
     next += inertia->nv;
+    if (left > 4) four = *next;
+    TS_UNROLL
+    for (int k = 0; k < 4; k++) {
+      if (k == 0 || k < left) sum = fmaf(entry[k], other[k], sum);
+    }
     left -= 4;
   } while (left > 0);
   return sum;

@@ -18,7 +18,7 @@ namespace {
 
 constexpr size_t kAlignment = 256;
 constexpr size_t kConvoyBytes = sizeof(unsigned) * TS_CONVOYS * TS_CONVOY_WORDS;
-constexpr int kRayBlock = 128;  // threads
+constexpr int kRayBlock = 128, kSortBlock = 1024;  // threads
 
 struct Backend {
   ts_launch launch;
@@ -45,6 +45,31 @@ __global__ void ts_upkeep_kernel(const __grid_constant__ ts_launch launch) {
   if (launch.job.mask && !launch.job.mask[index]) return;
   ts_world w = {&launch.m, &launch.data, index, NULL, 0, NULL, NULL, false};
   ts_upkeep(&w, &launch.job);
+}
+
+// One block queues the worlds for a kernel of the whole step, by what their last step cost.
+__global__ void ts_sort_kernel(ts_queue queue, int worlds, const int *nefc, const int *iterations,
+                               const uint8_t *mask) {
+  __shared__ int count[TS_BINS];
+  int thread = (int)threadIdx.x, lane = thread & 31;
+  if (thread < TS_BINS) count[thread] = 0;
+  __syncthreads();
+  for (int first = 0; first < worlds; first += 4 * kSortBlock) {
+    int bins[4];
+    for (int k = 0, world = first + thread; k < 4; k++, world += kSortBlock) {
+      bool wanted = world < worlds && (!mask || mask[world]);
+      bins[k] = wanted ? ts_bin_of(0.25f * nefc[world] + iterations[world] + 1.0f) : -1;
+    }
+    for (int k = 0, world = first + thread; k < 4; k++, world += kSortBlock) {
+      unsigned alike = __match_any_sync(TS_ALL_LANES, bins[k]);
+      int leader = __ffs(alike) - 1, place = 0;
+      if (lane == leader && bins[k] >= 0) place = atomicAdd(count + bins[k], __popc(alike));
+      place = __shfl_sync(TS_ALL_LANES, place, leader) + __popc(alike & ((1U << lane) - 1));
+      if (bins[k] >= 0) queue.world[(size_t)bins[k] * worlds + place] = world;
+    }
+  }
+  __syncthreads();
+  if (thread < TS_BINS) queue.count[thread] = count[thread];
 }
 
 // One thread for each ray of each world.
@@ -92,13 +117,21 @@ size_t queue_bytes(int worlds) { return aligned(sizeof(int) * TS_BINS * ((size_t
 
 ts_queue queue_at(char *memory) { return {(int *)memory, (int *)memory + TS_BINS}; }
 
-size_t relay_bytes(const ts_relay &relay, int worlds) {
-  if (!relay.baton_bytes) return 0;
+// The whole step needs a queue only if some worlds must wait for others to end.
+bool sorts(const ts_batch *batch) { return batch->options.worlds > batch->resident_worlds; }
+
+size_t relay_bytes(const ts_relay &relay, const ts_batch *batch) {
+  int worlds = batch->options.worlds;
+  if (!relay.baton_bytes) return sorts(batch) ? queue_bytes(worlds) : 0;
   return kConvoyBytes + 2 * queue_bytes(worlds) + relay.baton_bytes * worlds;
 }
 
-void place_relay(ts_relay *relay, int worlds, char *memory) {
-  if (!relay->baton_bytes) return;
+void place_relay(ts_relay *relay, const ts_batch *batch, char *memory) {
+  int worlds = batch->options.worlds;
+  if (!relay->baton_bytes) {
+    if (sorts(batch)) relay->to_solve = queue_at(memory);
+    return;
+  }
   relay->convoys = (unsigned *)memory;
   memory += kConvoyBytes;
   relay->to_collide = queue_at(memory);
@@ -143,7 +176,7 @@ ts_status cuda_open(ts_batch *batch, size_t field_bytes, ts_error *error) {
                aligned(4 * ts_query_slab_words(batch->model->tables, batch->options)) / 4);
   batch->slabs = space.nslab = count_slabs(batch, field_bytes, gpu);
   size_t relay = field_bytes + aligned(sizeof(int) * space.nslab);
-  size_t tables = relay + relay_bytes(cuda->launch.relay, batch->options.worlds), slabs = tables;
+  size_t tables = relay + relay_bytes(cuda->launch.relay, batch), slabs = tables;
   for (int i = 0; i < batch->model->nowned; i++) slabs += batch->model->owned[i].bytes + 16;
   slabs = aligned(slabs);
   size_t bytes = slabs + 4 * space.slab_stride * space.nslab, available, total;
@@ -152,7 +185,7 @@ ts_status cuda_open(ts_batch *batch, size_t field_bytes, ts_error *error) {
   TRY(cudaMalloc(&batch->memory, bytes));
   TRY(cudaMemsetAsync(batch->memory, 0, slabs));
   batch->memory_bytes = (int64_t)bytes;
-  place_relay(&cuda->launch.relay, batch->options.worlds, batch->memory + relay);
+  place_relay(&cuda->launch.relay, batch, batch->memory + relay);
   space.slabs = (float *)(batch->memory + slabs);
   space.slab_locks =
       space.nslab < batch->options.worlds ? (int *)(batch->memory + field_bytes) : NULL;
@@ -173,6 +206,11 @@ ts_status launch_step(Backend *cuda, dim3 grid, cudaStream_t stream, ts_error *e
   bool rk4 = cuda->launch.m.opt.rk4 && cuda->launch.job.kind == TS_JOB_STEP;
   int passes = rk4 && schedule.count > 1 ? TS_LAST_PASS + 1 : 1;
   void *arguments[] = {&cuda->launch};
+  if (schedule.count == 1 && relay.to_solve.count) {
+    const ts_data &data = cuda->launch.data;
+    ts_sort_kernel<<<1, kSortBlock, 0, stream>>>(relay.to_solve, grid.x, data.nefc,
+                                                 data.solver_niter, cuda->launch.job.mask);
+  }
   for (relay.pass = 0; relay.pass < passes; relay.pass++) {
     for (const Launch *l = schedule.launch; l < schedule.launch + schedule.count; l++) {
       relay.window_begin = l->window.begin;

@@ -11,8 +11,8 @@
 typedef struct {
   char *batons;
   size_t baton_bytes;
-  ts_queue to_collide, to_solve;
-  int window_begin;  // of the leg being launched
+  ts_queue to_collide, to_solve;  // a kernel of the whole step may have the second alone
+  int window_begin;               // of the leg being launched
   int pass;
   unsigned *convoys;  // NULL where teams travel alone
 } ts_relay;

@@ -13,7 +13,7 @@ kernels = {
   'collide_plain': ['LEG_COLLIDE', '~(TS_FEATURE_CONVEX|TS_FEATURE_RARE)', 1, 0, 64],
   'collide_convex': ['LEG_COLLIDE', '~(TS_FEATURE_HFIELD|TS_FEATURE_RARE)', 1, 0, 128],
   'collide_full': ['LEG_COLLIDE', '~0', 0, 0, 128],
-  'solve_warp': ['LEG_SOLVE', pyramids, 1, 0, 168],
+  'solve_warp': ['LEG_SOLVE', pyramids, 1, 0, 128],
   'solve': ['LEG_SOLVE', pyramids, 0, 0, 128],
   'solve_full': ['LEG_SOLVE', '~0', 0, 0, 128],
   'slab': ['WHOLE_STEP', '~0', 0, 1, 128],

@@ -1,6 +1,6 @@
-// The order in which a leg takes its worlds: the costliest first, so that none starts late and
-// keeps the GPU waiting. The leg before sorts them into bins. No world's bits depend on its turn,
-// which is why an atomic counter may hand out the places.
+// The order in which a launch takes its worlds: the costliest first, so that none starts late and
+// keeps the GPU waiting. The launch before sorts them into bins. No world's bits depend on its
+// turn, which is why an atomic counter may hand out the places.
 #ifndef TS_ENGINE_CUDA_QUEUE_H
 #define TS_ENGINE_CUDA_QUEUE_H
 
@@ -14,9 +14,13 @@ typedef struct {
 } ts_queue;
 
 // Four bins to each doubling of the cost, from 1 to 256.
-TS_FN void ts_queue_join(ts_queue queue, int worlds, int world, float cost) {
+TS_FN int ts_bin_of(float cost) {
   int quarters = (__float_as_int(cost) - __float_as_int(1.0f)) >> 21;
-  int bin = TS_BINS - 1 - ts_imin(ts_imax(quarters, 0), TS_BINS - 1);
+  return TS_BINS - 1 - ts_imin(ts_imax(quarters, 0), TS_BINS - 1);
+}
+
+TS_FN void ts_queue_join(ts_queue queue, int worlds, int world, float cost) {
+  int bin = ts_bin_of(cost);
   if (ts_lane() == 0) queue.world[(size_t)bin * worlds + atomicAdd(queue.count + bin, 1)] = world;
 }
 

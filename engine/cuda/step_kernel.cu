@@ -21,6 +21,9 @@ TS_FN int ts_block_world(const ts_launch &launch) {
     if (turn == 0) ts_queue_clear(launch.relay.to_collide);
     return ts_queue_take(launch.relay.to_solve, worlds, turn);
   }
+  if (TS_LEG == TS_WHOLE_STEP && launch.relay.to_solve.count) {
+    return ts_queue_take(launch.relay.to_solve, worlds, turn);
+  }
   if (TS_LEG == TS_LEG_FORCES && turn == 0) ts_queue_clear(launch.relay.to_solve);
   return launch.job.mask && !launch.job.mask[turn] ? -1 : turn;
 }

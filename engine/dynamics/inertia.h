@@ -101,7 +101,7 @@ TS_FN void ts_subtree_loads(const ts_world *w) {
     ts_load sum = {ts_zero3(), ts_zero3(), ts_spatial_zero()};
     ts_vec3 squares = ts_zero3();  // mass times the square of each coordinate
     float mass = 0.0f;
-    TS_ROLLED
+    TS_BY_TWOS
     for (int other = body, end = w->m->body_end[body]; other < end; other++) {
       ts_load load = ((const ts_load *)TS_LOCAL(w, body_load))[other];
       ts_vec4 point = TS_LOCAL(w, mass_point)[other];

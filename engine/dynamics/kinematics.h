@@ -35,6 +35,28 @@ TS_FN ts_pose ts_site_pose(const ts_tables *m, int site, ts_pose body) {
   return ts_compose(body, ts_pose_of(m->site_pos[site], m->site_quat[site]));
 }
 
+// Writes a rotation for item i of a TS_SCAN over n. Device memory takes nine strided stores from a
+// warp at eight times the cost of nine dense ones, so these are turned round in fast memory.
+TS_FN void ts_export_rotation(const ts_world *w, float *field, int i, int n, ts_quat quat) {
+  ts_mat3 rotation = ts_quat_to_mat(quat);
+#ifdef __CUDACC__
+  int lane = ts_warp_lane(), first = i - lane, left = 9 * (n - first) - lane;
+  if (ts_is_one_warp() || ts_agreed(ts_warp() < TS_STAGING_WARPS)) {
+    ts_mat3 *staged = TS_LOCAL(w, staging) + 32 * ts_warp();
+    if (i < n) staged[lane] = rotation;
+    __syncwarp();
+    TS_UNROLL
+    for (int k = 0; k < 9 * 32; k += 32) {
+      if (k < left) field[9 * first + lane + k] = ((const float *)staged)[lane + k];
+    }
+    __syncwarp();
+    return;
+  }
+#endif
+  (void)w;
+  if (i < n) ((ts_mat3 *)field)[i] = rotation;
+}
+
 // Until ts_motion_axes runs, cdof holds each dof's axis and anchor in the parent body's frame.
 TS_FN void ts_note_three_axes(ts_spatial *cdof, ts_quat frame, ts_vec3 anchor) {
   ts_mat3 r = ts_quat_to_mat(frame);
@@ -86,28 +108,43 @@ TS_FN void ts_local_poses(const ts_world *w) {
   }
 }
 
-TS_FN void ts_world_poses(const ts_world *w) {
+// Lanes take a body each, and wait for its level. A lone lane never waits, since parents come
+// first.
+TS_FN void ts_chain_poses(const ts_world *w) {
   const ts_tables *m = w->m;
-  TS_ROLLED
-  for (int level = 1; level < m->nlevel; level++) {  // the first level's parent is the world
-    int first = m->level_adr[level], count = m->level_adr[level + 1] - first;
-    TS_FOR (i, count) {
-      int body = m->level_body[first + i];
-      ts_pose pose = ts_compose(ts_body_pose(w, m->body_parentid[body]), ts_body_pose(w, body));
-      TS_LOCAL(w, xpos)[body] = pose.pos;
-      TS_LOCAL(w, xquat)[body] = pose.quat;
+  bool alone = TS_WARP_WIDTH == 1;
+  TS_SCAN (i, m->nbody) {
+    int body = ts_imin(i, m->nbody - 1), parent = m->body_parentid[body];
+    int depth = i == body ? m->body_depth[body] : 0;
+    TS_ROLLED
+    for (int level = alone ? ts_imax(depth, 2) : 2; level <= (alone ? depth : m->nlevel); level++) {
+      if (level == depth) {  // the first level's parent is the world
+        ts_pose pose = ts_compose(ts_body_pose(w, parent), ts_body_pose(w, body));
+        TS_LOCAL(w, xpos)[body] = pose.pos;
+        TS_LOCAL(w, xquat)[body] = pose.quat;
+      }
+      ts_barrier();
     }
   }
-  TS_FOR (body, m->nbody) {
-    ts_pose pose = ts_body_pose(w, body);
-    pose.quat = ts_quat_unit(pose.quat);
-    ts_vec3 centre = ts_add(pose.pos, ts_rotate(pose.quat, TS_OWN(w, body_ipos, body)));
-    TS_LOCAL(w, xquat)[body] = pose.quat;
-    TS_LOCAL(w, mass_point)[body] = ts_v4(centre.x, centre.y, centre.z, TS_OWN(w, body_mass, body));
-    ((ts_vec3 *)TS_FIELD(w, xpos))[body] = pose.pos;
-    ((ts_quat *)TS_FIELD(w, xquat))[body] = pose.quat;
-    ((ts_mat3 *)TS_FIELD(w, xmat))[body] = ts_quat_to_mat(pose.quat);
-    ((ts_vec3 *)TS_FIELD(w, xipos))[body] = centre;
+}
+
+TS_FN void ts_world_poses(const ts_world *w) {
+  const ts_tables *m = w->m;
+  ts_chain_poses(w);
+  TS_SCAN (body, m->nbody) {
+    ts_pose pose = ts_pose_of(ts_zero3(), ts_quat_identity());
+    if (body < m->nbody) {
+      pose = ts_body_pose(w, body);
+      pose.quat = ts_quat_unit(pose.quat);
+      ts_vec3 centre = ts_add(pose.pos, ts_rotate(pose.quat, TS_OWN(w, body_ipos, body)));
+      TS_LOCAL(w, xquat)[body] = pose.quat;
+      TS_LOCAL(w, mass_point)
+      [body] = ts_v4(centre.x, centre.y, centre.z, TS_OWN(w, body_mass, body));
+      ((ts_vec3 *)TS_FIELD(w, xpos))[body] = pose.pos;
+      ((ts_quat *)TS_FIELD(w, xquat))[body] = pose.quat;
+      ((ts_vec3 *)TS_FIELD(w, xipos))[body] = centre;
+    }
+    ts_export_rotation(w, TS_FIELD(w, xmat), body, m->nbody, pose.quat);
   }
 }
 
@@ -151,18 +188,23 @@ TS_FN void ts_motion_axes(const ts_world *w) {
 
 TS_FN void ts_attachment_poses(const ts_world *w) {
   const ts_tables *m = w->m;
-  TS_FOR (g, m->ngeom) {
+  TS_SCAN (i, m->ngeom) {
+    int g = ts_imin(i, m->ngeom - 1);
     ts_pose pose =
         ts_compose(ts_body_pose(w, m->geom_bodyid[g]), ts_pose_of(m->geom_pos[g], m->geom_quat[g]));
-    TS_LOCAL(w, geom_ball)[g] = ts_v4(pose.pos.x, pose.pos.y, pose.pos.z, TS_OWN(w, geom_reach, g));
-    TS_LOCAL(w, geom_xquat)[g] = pose.quat;
-    ((ts_vec3 *)TS_FIELD(w, geom_xpos))[g] = pose.pos;
-    ((ts_mat3 *)TS_FIELD(w, geom_xmat))[g] = ts_quat_to_mat(pose.quat);
+    if (i == g) {
+      TS_LOCAL(w, geom_ball)
+      [g] = ts_v4(pose.pos.x, pose.pos.y, pose.pos.z, TS_OWN(w, geom_reach, g));
+      TS_LOCAL(w, geom_xquat)[g] = pose.quat;
+      ((ts_vec3 *)TS_FIELD(w, geom_xpos))[g] = pose.pos;
+    }
+    ts_export_rotation(w, TS_FIELD(w, geom_xmat), i, m->ngeom, pose.quat);
   }
-  TS_FOR (s, m->nsite) {
+  TS_SCAN (i, m->nsite) {
+    int s = ts_imin(i, m->nsite - 1);
     ts_pose pose = ts_site_pose(m, s, ts_body_pose(w, m->site_bodyid[s]));
-    ((ts_vec3 *)TS_FIELD(w, site_xpos))[s] = pose.pos;
-    ((ts_mat3 *)TS_FIELD(w, site_xmat))[s] = ts_quat_to_mat(pose.quat);
+    if (i == s) ((ts_vec3 *)TS_FIELD(w, site_xpos))[s] = pose.pos;
+    ts_export_rotation(w, TS_FIELD(w, site_xmat), i, m->nsite, pose.quat);
   }
 }
 
