@@ -38,7 +38,7 @@ struct ts_batch {
   float *replay;
   char device_name[256];
   int64_t *ticks;               // see ts_batch_profile
-  ts_launch_facts launches[3];  // of a step on a GPU; the unused have no kernel
+  ts_launch_facts launches[5];  // of a step on a GPU; the unused have no kernel
   int64_t fast_bytes, memory_bytes, slabs, registers, resident_worlds;
 };
 

@@ -62,6 +62,10 @@ TS_FN bool ts_any_lane(bool condition) {
   return TS_ONE_WARP ? ts_agreed(condition) : ts_agreed(__syncthreads_or(condition));
 }
 
+TS_FN bool ts_all_warps(bool condition) {
+  return TS_ONE_WARP ? condition : !ts_any_lane(!condition);
+}
+
 TS_FN int ts_count_bits(uint32_t x) { return __popc(x); }
 TS_FN uint32_t ts_lowest_bit(uint32_t x) { return (uint32_t)__clz((int)__brev(x)); }
 

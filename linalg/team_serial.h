@@ -20,6 +20,7 @@ TS_FN int ts_claim(int *total, int count) {
   return *total - count;
 }
 
+TS_FN bool ts_all_warps(bool condition) { return condition; }
 TS_FN int ts_claim_one(int *total, bool wanted) { return ts_claim(total, wanted); }
 TS_FN int ts_warp_claim(int *total, int count) { return ts_claim(total, count); }
 TS_FN int ts_warp_claim_one(int *total, bool wanted) { return ts_claim(total, wanted); }

@@ -57,6 +57,12 @@ TS_FN int ts_warp_claim(int *total, int count) {
 TS_FN int ts_claim_one(int *total, bool wanted) { return ts_claim(total, wanted); }
 TS_FN int ts_warp_claim_one(int *total, bool wanted) { return ts_warp_claim(total, wanted); }
 
+TS_FN bool ts_all_warps(bool condition) {
+  int against = 0;
+  ts_claim_one(&against, !condition);
+  return against == 0;
+}
+
 TS_FN void *ts_lane_main(void *lane) {
   ts_this_lane = *(ts_thread_lane *)lane;
   ts_this_lane.team->body(ts_this_lane.team->argument);

@@ -93,12 +93,14 @@ TS_FN void ts_factor_panel(const ts_tiled *a, int k, ts_band own, int j) {
 }
 
 // The rank-1 update of tile_rows.h in one pass, from the last column of tiles to the first.
-// entry(k, its band) gives this lane's entry of v.
+// entry(k, its band) gives this lane's entry of v. It takes every `step`-th tile, and `skip` tiles
+// first.
 template <class Entry>
-TS_FN bool ts_update_by_warp(const ts_tiled *a, Entry entry, float scale, float *scratch) {
+TS_FN bool ts_update_by_warp(const ts_tiled *a, Entry entry, float scale, float *scratch, int skip,
+                             int step) {
   float ratio = 1.0f;
   TS_ROLLED
-  for (int k = a->ntile - 1; k >= 0; k--) {
+  for (int k = a->ntile - 1 - skip; k >= 0; k -= step) {
     int lane = ts_warp_lane();
     ts_band own = ts_tiled_band(a, k);
     float w = entry(k, own), *p = scratch + 2 * TS_TILE * k, *beta = p + TS_TILE;

@@ -164,8 +164,8 @@ TS_FN void ts_hessian_assemble(const ts_problem *p) {
   }
 }
 
-// Adds row r to the factor, or takes it out. One warp's work.
-TS_FN bool ts_update_for_row(const ts_problem *p, int r) {
+// Adds row r to the factor, or takes it out. It is one warp's work, unless `shared`.
+TS_FN bool ts_update_for_row(const ts_problem *p, int r, bool shared) {
   float D = p->row[r].D, scale = p->weight[r] > 0.0f ? D : -D;
 #ifdef __CUDACC__
   auto entry = [&](int k, ts_band own) {
@@ -173,8 +173,10 @@ TS_FN bool ts_update_for_row(const ts_problem *p, int r) {
     float value = ts_jacobian_entry(p, r, k, own.first, ts_imin(lane, own.size - 1));
     return lane < own.size ? value : 0.0f;
   };
-  return ts_update_by_warp(&p->H, entry, scale, p->scratch);
+  return ts_update_by_warp(&p->H, entry, scale, p->scratch, shared ? ts_agreed_warp() : 0,
+                           shared ? ts_warps() : 1);
 #else
+  (void)shared;
   float *v = p->scratch;
   for (int k = 0; k < p->H.ntile; k++) {
     ts_span span = ts_tiled_span(&p->H, k);
@@ -188,15 +190,14 @@ TS_FN bool ts_update_for_row(const ts_problem *p, int r) {
 // factor, if assembling and factoring anew is cheaper or a downdate fails.
 TS_FN bool ts_hessian_update(const ts_problem *p, int changes) {
   if (changes > (TS_WITH_UPDATES ? ts_imin(3 + p->nquad / 3, TS_MAX_UPDATES) : 0)) return false;
-  bool sound = true;
-  int turn = 0, *verdict = p->changed + TS_MAX_UPDATES;
-  TS_WARP_JOB (turn) {
+  // Where no tiles touch, a row lies in one of them, and a GPU's warps each take their own.
+  bool shared = TS_WARP_WIDTH == 32 && !ts_is_one_warp() && ts_tiled_levels(&p->H) == 1,
+       sound = true;
+  if (ts_agreed(shared || ts_warp() == 0)) {
     TS_ROLLED
-    for (int c = 0; sound && c < changes; c++) sound = ts_update_for_row(p, p->changed[c]);
-    if (!ts_is_one_warp() && ts_warp_lane() == 0) *verdict = sound;
+    for (int c = 0; sound && c < changes; c++) sound = ts_update_for_row(p, p->changed[c], shared);
   }
-  ts_barrier();
-  return ts_is_one_warp() ? sound : ts_agreed(*verdict);
+  return ts_all_warps(sound);
 }
 
 #endif

@@ -59,7 +59,7 @@ typedef struct {
   float *smooth_gradient;  // M qacc - qfrc_smooth
   float *gradient, *search;
   float *scratch;  // ts_scratch_words
-  int *changed;    // TS_MAX_UPDATES rows, and then whether their updates held
+  int *changed;    // TS_MAX_UPDATES rows
 } ts_problem;
 
 #define TS_MAX_UPDATES 12
@@ -77,7 +77,7 @@ TS_FN int ts_dof_list_words(int columns) { return ts_pad4((columns + TS_SPARE_CO
 TS_FN int ts_scratch_words(int nv, int ntile) { return ts_imax(3 * nv + 1, 2 * TS_TILE * ntile); }
 
 TS_FN int ts_vector_words(int nv, int ntile) {
-  return ts_pad4(ts_scratch_words(nv, ntile) + 3 * nv + TS_MAX_UPDATES + 1);
+  return ts_pad4(ts_scratch_words(nv, ntile) + 3 * nv + TS_MAX_UPDATES);
 }
 
 // Places the row and working arrays, in ts_row_words + ts_vector_words floats.

@@ -8,12 +8,12 @@
 #include "engine/collision/round.h"
 #include "engine/collision/solids.h"
 
-TS_FN void ts_collide_families(const ts_world *w, ts_sink *sink) {
+// Every family but the last, which is that of the convex pairs.
+TS_FN void ts_collide_closed_forms(const ts_world *w, ts_sink *sink) {
   ts_collide_round(w, sink);
   if (ts_has(w->m, TS_FEATURE_SOLIDS)) ts_collide_solids(w, sink);
   if (ts_has(w->m, TS_FEATURE_HFIELD)) ts_collide_hfields(w, sink);
   if (ts_has(w->m, TS_FEATURE_SOLIDS)) ts_collide_plane_mesh(w, sink);
-  if (ts_has(w->m, TS_FEATURE_CONVEX)) ts_collide_convex(w, sink);
 }
 
 TS_FN void ts_rank_by_depth(const ts_world *w, int found) {
@@ -53,7 +53,8 @@ TS_FN int ts_collide(const ts_world *w) {
   ts_sink sink = {0, TS_SINK_IN_ORDER};
   TS_ROLLED
   for (;; sink.pass++, sink.found = 0) {
-    ts_collide_families(w, &sink);
+    ts_collide_closed_forms(w, &sink);
+    if (ts_has(w->m, TS_FEATURE_CONVEX)) ts_collide_convex(w, &sink);
     ts_barrier();
     if (sink.pass == TS_SINK_IN_ORDER) {
       if (sink.found <= w->m->nconmax) return sink.found;

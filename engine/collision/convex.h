@@ -28,19 +28,30 @@ TS_FN ts_pair ts_queued_pair(const ts_world *w, const ts_convex_lists *lists, in
   return w->m->candidate[lists->queue[place & (TS_CONVEX_QUEUE - 1)]];
 }
 
-// Collides `count` queued pairs, from `head` on.
-TS_FN void ts_collide_convex_batch(const ts_world *w, ts_sink *sink, ts_convex_lists *lists,
-                                   int head, int count) {
-  ts_convex_result *results = (ts_convex_result *)(lists + 1);
+TS_FN ts_convex_lists *ts_convex_lists_of(const ts_world *w) {
+  return (ts_convex_lists *)ts_collision_team_scratch(w);
+}
+
+TS_FN ts_convex_result *ts_convex_results(const ts_world *w) {
+  return (ts_convex_result *)(ts_convex_lists_of(w) + 1);
+}
+
+// Searches `count` queued pairs, from `head` on.
+TS_FN void ts_search_convex_batch(const ts_world *w, int head, int count) {
+  TS_FOR (i, count) {
+    ts_convex_task task = ts_convex_task_for(w, ts_queued_pair(w, ts_convex_lists_of(w), head + i));
+    ts_convex_search(&task, &ts_convex_results(w)[i]);
+  }
+}
+
+// Turns their results into contacts.
+TS_FN void ts_finish_convex_batch(const ts_world *w, ts_sink *sink, int head, int count) {
+  ts_convex_lists *lists = ts_convex_lists_of(w);
+  ts_convex_result *results = ts_convex_results(w);
   int overlaps = 0, retries = 0, turn = 0;
   TS_SCAN (i, count) {
-    bool overlap = false, retry = false;
-    if (i < count) {
-      ts_convex_task task = ts_convex_task_for(w, ts_queued_pair(w, lists, head + i));
-      ts_convex_search(&task, &results[i]);
-      overlap = results[i].count == TS_CONVEX_OVERLAP;
-      retry = results[i].retries;
-    }
+    bool overlap = i < count && results[i].count == TS_CONVEX_OVERLAP;
+    bool retry = i < count && results[i].retries;
     int overlap_place = ts_claim_one(&overlaps, overlap),
         retry_place = ts_claim_one(&retries, retry);
     if (overlap) lists->overlapping[overlap_place] = (uint8_t)i;
@@ -76,29 +87,46 @@ TS_FN void ts_collide_convex_batch(const ts_world *w, ts_sink *sink, ts_convex_l
 }
 
 // Few near pairs pass the box test, so they wait in a queue until they can fill a warp.
-TS_FN void ts_collide_convex(const ts_world *w, ts_sink *sink) {
-  ts_convex_lists *lists = (ts_convex_lists *)ts_collision_team_scratch(w);
-  ts_near near = ts_near_begin(w, TS_FAMILY_CONVEX);
-  int head = 0, tail = 0, tested = 0;
+typedef struct {
+  ts_near near;
+  int tested;       // of the near batch
+  bool more;        // near batches
+  int head, count;  // the batch to collide
+  int tail;
+} ts_convex_queue;
+
+TS_FN ts_convex_queue ts_convex_begin(const ts_world *w) {
+  ts_convex_queue queue = {ts_near_begin(w, TS_FAMILY_CONVEX), 0, true, 0, 0, 0};
+  return queue;
+}
+
+TS_FN bool ts_convex_next(const ts_world *w, ts_convex_queue *q) {
+  int *ring = ts_convex_lists_of(w)->queue;
+  q->head += q->count;
   TS_ROLLED
-  for (bool more = true; more || head < tail;) {
-    if (!more || tail - head >= TS_CONVEX_BATCH) {
-      int count = ts_imin(tail - head, TS_CONVEX_BATCH);
-      ts_collide_convex_batch(w, sink, lists, head, count);
-      head += count;
-    } else if (tested == near.count) {
-      more = ts_near_next(w, &near);
-      tested = 0;
-    } else {
-      int count = ts_imin(near.count - tested, TS_CONVEX_QUEUE - TS_CONVEX_BATCH);
-      TS_SCAN (i, count) {
-        ts_convex_task task = ts_convex_task_for(w, ts_near_pair(w, &near, tested + i));
-        bool meet = i < count && ts_convex_boxes_meet(&task);
-        int place = ts_claim_one(&tail, meet);
-        if (meet) lists->queue[place & (TS_CONVEX_QUEUE - 1)] = near.list[tested + i];
-      }
-      tested += count;
+  while (q->more && q->tail - q->head < TS_CONVEX_BATCH) {
+    if (q->tested == q->near.count) {
+      q->more = ts_near_next(w, &q->near);
+      q->tested = 0;
     }
+    int count = ts_imin(q->near.count - q->tested, TS_CONVEX_QUEUE - TS_CONVEX_BATCH);
+    TS_SCAN (i, count) {
+      ts_convex_task task = ts_convex_task_for(w, ts_near_pair(w, &q->near, q->tested + i));
+      bool meet = i < count && ts_convex_boxes_meet(&task);
+      int place = ts_claim_one(&q->tail, meet);
+      if (meet) ring[place & (TS_CONVEX_QUEUE - 1)] = q->near.list[q->tested + i];
+    }
+    q->tested += count;
+  }
+  q->count = ts_imin(q->tail - q->head, TS_CONVEX_BATCH);
+  return q->count > 0;
+}
+
+TS_FN void ts_collide_convex(const ts_world *w, ts_sink *sink) {
+  TS_ROLLED
+  for (ts_convex_queue queue = ts_convex_begin(w); ts_convex_next(w, &queue);) {
+    ts_search_convex_batch(w, queue.head, queue.count);
+    ts_finish_convex_batch(w, sink, queue.head, queue.count);
   }
 }
 

@@ -101,7 +101,9 @@ ts_status size_teams(ts_batch *batch, const cudaDeviceProp &gpu, ts_error *error
   space.slab_stride =
       aligned(4 * (size_t)m.plan.slab_words + (in_slab ? window_bytes(solver) : 0)) / 4;
   space.given_contacts = o.given_contacts;
-  cuda->launch.relay.baton_bytes = cuda->schedule.count > 1 ? aligned(ts_baton_bytes(&m.plan)) : 0;
+  cuda->launch.relay.baton_bytes =
+      cuda->schedule.count > 1 ? aligned(ts_baton_bytes(&m.plan, cuda->schedule.count == TS_NLEG))
+                               : 0;
   o.team_width = 32 * solver.warps;
   for (int i = 0; i < cuda->schedule.count; i++) {
     const Launch &l = cuda->schedule.launch[i];
@@ -117,26 +119,29 @@ size_t queue_bytes(int worlds) { return aligned(sizeof(int) * TS_BINS * ((size_t
 
 ts_queue queue_at(char *memory) { return {(int *)memory, (int *)memory + TS_BINS}; }
 
-// The whole step needs a queue only if some worlds must wait for others to end.
-bool sorts(const ts_batch *batch) { return batch->options.worlds > batch->resident_worlds; }
-
-size_t relay_bytes(const ts_relay &relay, const ts_batch *batch) {
-  int worlds = batch->options.worlds;
-  if (!relay.baton_bytes) return sorts(batch) ? queue_bytes(worlds) : 0;
-  return kConvoyBytes + 2 * queue_bytes(worlds) + relay.baton_bytes * worlds;
+// Worlds go to the first leg by their index, and to the whole step too unless some must wait.
+bool has_queue(const Launch &launch, const ts_batch *batch) {
+  ts_leg leg = launch.kernel->leg;
+  return leg == TS_WHOLE_STEP ? batch->options.worlds > batch->resident_worlds
+                              : leg != TS_LEG_FORCES;
 }
 
-void place_relay(ts_relay *relay, const ts_batch *batch, char *memory) {
-  int worlds = batch->options.worlds;
-  if (!relay->baton_bytes) {
-    if (sorts(batch)) relay->to_solve = queue_at(memory);
-    return;
+// Lays out the convoys, queues and batons from `memory` on, and returns their size.
+size_t place_relay(const ts_batch *batch, char *memory) {
+  Backend *cuda = (Backend *)batch->backend;
+  ts_relay &relay = cuda->launch.relay;
+  const Schedule &schedule = cuda->schedule;
+  size_t used = 0;
+  for (const Launch *l = schedule.launch; l < schedule.launch + schedule.count; l++) {
+    if (!has_queue(*l, batch)) continue;
+    relay.queue[l->kernel->leg] = queue_at(memory + used);
+    used += queue_bytes(batch->options.worlds);
   }
-  relay->convoys = (unsigned *)memory;
-  memory += kConvoyBytes;
-  relay->to_collide = queue_at(memory);
-  relay->to_solve = queue_at(memory + queue_bytes(worlds));
-  relay->batons = memory + 2 * queue_bytes(worlds);
+  if (schedule.count == 1) return used;
+  relay.second_leg = schedule.launch[1].kernel->leg;
+  relay.convoys = (unsigned *)(memory + used);
+  relay.batons = memory + used + kConvoyBytes;
+  return used + kConvoyBytes + relay.baton_bytes * batch->options.worlds;
 }
 
 // Slabs may take half as much memory as the fields, and there is at least one for each SM.
@@ -176,7 +181,7 @@ ts_status cuda_open(ts_batch *batch, size_t field_bytes, ts_error *error) {
                aligned(4 * ts_query_slab_words(batch->model->tables, batch->options)) / 4);
   batch->slabs = space.nslab = count_slabs(batch, field_bytes, gpu);
   size_t relay = field_bytes + aligned(sizeof(int) * space.nslab);
-  size_t tables = relay + relay_bytes(cuda->launch.relay, batch), slabs = tables;
+  size_t tables = relay + place_relay(batch, NULL), slabs = tables;
   for (int i = 0; i < batch->model->nowned; i++) slabs += batch->model->owned[i].bytes + 16;
   slabs = aligned(slabs);
   size_t bytes = slabs + 4 * space.slab_stride * space.nslab, available, total;
@@ -185,7 +190,7 @@ ts_status cuda_open(ts_batch *batch, size_t field_bytes, ts_error *error) {
   TRY(cudaMalloc(&batch->memory, bytes));
   TRY(cudaMemsetAsync(batch->memory, 0, slabs));
   batch->memory_bytes = (int64_t)bytes;
-  place_relay(&cuda->launch.relay, batch, batch->memory + relay);
+  place_relay(batch, batch->memory + relay);
   space.slabs = (float *)(batch->memory + slabs);
   space.slab_locks =
       space.nslab < batch->options.worlds ? (int *)(batch->memory + field_bytes) : NULL;
@@ -206,9 +211,9 @@ ts_status launch_step(Backend *cuda, dim3 grid, cudaStream_t stream, ts_error *e
   bool rk4 = cuda->launch.m.opt.rk4 && cuda->launch.job.kind == TS_JOB_STEP;
   int passes = rk4 && schedule.count > 1 ? TS_LAST_PASS + 1 : 1;
   void *arguments[] = {&cuda->launch};
-  if (schedule.count == 1 && relay.to_solve.count) {
+  if (relay.queue[TS_WHOLE_STEP].count) {
     const ts_data &data = cuda->launch.data;
-    ts_sort_kernel<<<1, kSortBlock, 0, stream>>>(relay.to_solve, grid.x, data.nefc,
+    ts_sort_kernel<<<1, kSortBlock, 0, stream>>>(relay.queue[TS_WHOLE_STEP], grid.x, data.nefc,
                                                  data.solver_niter, cuda->launch.job.mask);
   }
   for (relay.pass = 0; relay.pass < passes; relay.pass++) {

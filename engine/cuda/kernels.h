@@ -11,8 +11,9 @@
 typedef struct {
   char *batons;
   size_t baton_bytes;
-  ts_queue to_collide, to_solve;  // a kernel of the whole step may have the second alone
-  int window_begin;               // of the leg being launched
+  ts_queue queue[TS_WHOLE_STEP + 1];  // of each leg; empty where worlds go by their index
+  ts_leg second_leg;
+  int window_begin;  // of the leg being launched
   int pass;
   unsigned *convoys;  // NULL where teams travel alone
 } ts_relay;

@@ -29,7 +29,59 @@ TS_FN bool ts_run_forces_leg(const ts_world *w, ts_baton *baton, int pass) {
   return true;
 }
 
-// `begin` is that of its window. Returns the number of contacts.
+TS_FN int *ts_parked_pairs(const ts_world *w, ts_baton *baton) {
+  return (int *)ts_baton_arrays(baton) + w->m->plan.collide;
+}
+
+// `begin` is that of the leg's window, here and below. Returns how many pairs wanted parking.
+TS_FN int ts_run_search_leg(const ts_world *w, ts_baton *baton, int begin) {
+  ts_lap(w, TS_NO_PHASE, TS_PHASE_COLLISION);
+  ts_copy_from_baton(w, baton, begin, w->m->plan.collide);
+  ts_box_blocks(w);
+  ts_sink sink = {0, TS_SINK_IN_ORDER};
+  ts_collide_closed_forms(w, &sink);
+  int parked = 0;
+  TS_ROLLED
+  for (ts_convex_queue queue = ts_convex_begin(w); ts_convex_next(w, &queue);) {
+    ts_search_convex_batch(w, queue.head, queue.count);
+    TS_SCAN (i, queue.count) {
+      const ts_convex_result *result = ts_convex_results(w) + i;
+      bool touches = i < queue.count && result->count != 0;
+      int place = ts_claim_one(&parked, touches), *pairs = ts_parked_pairs(w, baton);
+      if (!touches || place >= TS_MOST_PARKED) continue;
+      pairs[place] = ts_convex_lists_of(w)->queue[(queue.head + i) & (TS_CONVEX_QUEUE - 1)];
+      ((ts_convex_result *)(pairs + TS_MOST_PARKED))[place] = *result;
+    }
+  }
+  TS_ONE { baton->ncon = sink.found, baton->parked = parked; }
+  ts_lap(w, TS_PHASE_COLLISION, TS_NO_PHASE);
+  return parked;
+}
+
+// Returns the number of contacts, which passes nconmax if the world must be collided anew.
+TS_FN int ts_run_touch_leg(const ts_world *w, ts_baton *baton, int begin) {
+  ts_sink sink = {baton->ncon, TS_SINK_IN_ORDER};
+  int parked = baton->parked;
+  if (parked > TS_MOST_PARKED) return w->m->nconmax + 1;
+  ts_lap(w, TS_NO_PHASE, TS_PHASE_COLLISION);
+  ts_copy_from_baton(w, baton, begin, w->m->plan.collide);
+  TS_ROLLED
+  for (int head = 0; ts_agreed(head < parked); head += TS_CONVEX_BATCH) {
+    int count = ts_imin(parked - head, TS_CONVEX_BATCH);
+    const int *pairs = ts_parked_pairs(w, baton);
+    const int *words = pairs + TS_MOST_PARKED + TS_CONVEX_RESULT_WORDS * head;
+    TS_FOR (i, count) ts_convex_lists_of(w)->queue[i] = __ldcg(pairs + head + i);
+    TS_FOR (i, (TS_CONVEX_RESULT_WORDS * count + 3) / 4) {
+      ((float4 *)ts_convex_results(w))[i] = __ldcg((const float4 *)words + i);
+    }
+    ts_finish_convex_batch(w, &sink, 0, count);
+  }
+  TS_ONE { baton->ncon = sink.found; }
+  ts_lap(w, TS_PHASE_COLLISION, TS_NO_PHASE);
+  return sink.found;
+}
+
+// Returns the number of contacts.
 TS_FN int ts_run_collide_leg(const ts_world *w, ts_baton *baton, int begin) {
   ts_copy_from_baton(w, baton, begin, w->m->plan.collide);
   int ncon = ts_step_collision(w);

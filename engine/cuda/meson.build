@@ -1,8 +1,9 @@
 # The step kernels, from lean to general; a model takes the first that can step it, and a relay of
-# three legs if no kernel of the whole step can.
+# legs if no kernel of the whole step can.
 # Name: leg, features, teams of one warp, no shared memory, registers a thread.
 uncommon = 'TS_FEATURE_WRAPPING|TS_FEATURE_ACTIVATION|TS_FEATURE_RARE'
 usual = '~TS_FEATURE_RARE'
+convex = '~(TS_FEATURE_HFIELD|TS_FEATURE_RARE)'
 pyramids = '~(TS_FEATURE_CONES|TS_FEATURE_RARE)'
 kernels = {
   'tiny': ['WHOLE_STEP', 'TS_FEATURE_SOLIDS', 1, 0, 64],
@@ -10,8 +11,10 @@ kernels = {
   'warp': ['WHOLE_STEP', '~(TS_FEATURE_TILES|TS_FEATURE_CONVEX|@0@)'.format(uncommon), 1, 0, 128],
   'forces': ['LEG_FORCES', usual, 0, 0, 64],
   'forces_full': ['LEG_FORCES', '~0', 0, 0, 128],
+  'search': ['LEG_SEARCH', convex, 1, 0, 96],
+  'touch': ['LEG_TOUCH', convex, 1, 0, 96],
   'collide_plain': ['LEG_COLLIDE', '~(TS_FEATURE_CONVEX|TS_FEATURE_RARE)', 1, 0, 64],
-  'collide_convex': ['LEG_COLLIDE', '~(TS_FEATURE_HFIELD|TS_FEATURE_RARE)', 1, 0, 128],
+  'collide_convex': ['LEG_COLLIDE', convex, 1, 0, 128],
   'collide_full': ['LEG_COLLIDE', '~0', 0, 0, 128],
   'solve_warp': ['LEG_SOLVE', pyramids, 1, 0, 128],
   'solve': ['LEG_SOLVE', pyramids, 0, 0, 128],

@@ -16,6 +16,8 @@ constexpr int kSharedPerWarp = 14 << 10;  // bytes, when registers allow 16 warp
 // resident.
 constexpr int kTinyRegisters = 64, kTinyShared = 6272;  // bytes
 
+constexpr int kParkingPairs = 1 << 19;  // convex candidates, over all worlds
+
 struct Launch {
   const ts_kernel *kernel;
   int warps, shared_bytes;
@@ -37,7 +39,7 @@ int warps_for(const ts_tables &m, ts_leg leg) {
   int by_dofs = (m.nv + 12) / 28, bytes = 4 * ts_leg_window(&m, leg, 1).end;
   int each = leg == TS_LEG_FORCES ? kSharedPerWarp / 2 : kSharedPerWarp;  // with half the registers
   int by_memory = (bytes + each / 2) / each;
-  return std::clamp(leg == TS_LEG_COLLIDE ? 1 : std::max(by_dofs, by_memory), 1, TS_MAX_WARPS);
+  return std::clamp(TS_IS_COLLISION(leg) ? 1 : std::max(by_dofs, by_memory), 1, TS_MAX_WARPS);
 }
 
 // The usual size is an estimate, and an eighth of it is worth less than a resident world.
@@ -73,12 +75,21 @@ int most_shared_bytes(const cudaDeviceProp &gpu) {
   return (int)gpu.sharedMemPerBlockOptin - kSharedGranule;
 }
 
+// Parking costs two launches, which only many pairs in many worlds repay.
+bool parks(const ts_tables &m, const ts_batch_options &o) {
+  int pairs = m.family_adr[TS_FAMILY_CONVEX + 1] - m.family_adr[TS_FAMILY_CONVEX];
+  return (int64_t)pairs * o.worlds >= kParkingPairs && pairs >= 4 * TS_CONVEX_BATCH &&
+         !o.given_contacts && find_launch(m, o, TS_LEG_SEARCH, false).kernel;
+}
+
 Schedule choose_launches(const ts_tables &m, const ts_batch_options &o, const cudaDeviceProp &gpu) {
   Schedule schedule = {1, {find_launch(m, o, TS_WHOLE_STEP, false)}};
   if (!schedule.last().kernel) {
-    schedule.count = TS_NLEG;
-    for (int leg = 0; leg < TS_NLEG; leg++)
-      schedule.launch[leg] = find_launch(m, o, (ts_leg)leg, false);
+    schedule.count = 0;
+    for (int leg = 0; leg < TS_NLEG; leg++) {
+      if ((leg == TS_LEG_SEARCH || leg == TS_LEG_TOUCH) && !parks(m, o)) continue;
+      schedule.launch[schedule.count++] = find_launch(m, o, (ts_leg)leg, false);
+    }
   }
   bool fits = o.force_slab != 2;
   for (int i = 0; i < schedule.count; i++) {

@@ -13,18 +13,17 @@
 #define TS_MODE TS_DETERMINISTIC
 #endif
 
-// The world of this block, or -1.
+// The world of this block, or -1. The first leg and the last empty the queues for their next use.
 TS_FN int ts_block_world(const ts_launch &launch) {
-  int turn = (int)blockIdx.x, worlds = (int)gridDim.x;
-  if (TS_LEG == TS_LEG_COLLIDE) return ts_queue_take(launch.relay.to_collide, worlds, turn);
-  if (TS_LEG == TS_LEG_SOLVE) {
-    if (turn == 0) ts_queue_clear(launch.relay.to_collide);
-    return ts_queue_take(launch.relay.to_solve, worlds, turn);
+  const ts_relay &relay = launch.relay;
+  int turn = (int)blockIdx.x;
+  if (TS_LEG == TS_LEG_SOLVE && turn == 0) ts_queue_clear(relay.queue[relay.second_leg]);
+  if (TS_LEG == TS_LEG_FORCES && turn == 0) {
+    for (int leg = relay.second_leg + 1; leg < TS_NLEG; leg++) ts_queue_clear(relay.queue[leg]);
   }
-  if (TS_LEG == TS_WHOLE_STEP && launch.relay.to_solve.count) {
-    return ts_queue_take(launch.relay.to_solve, worlds, turn);
-  }
-  if (TS_LEG == TS_LEG_FORCES && turn == 0) ts_queue_clear(launch.relay.to_solve);
+  bool queued =
+      TS_LEG == TS_WHOLE_STEP ? relay.queue[TS_LEG].count != NULL : TS_LEG != TS_LEG_FORCES;
+  if (queued) return ts_queue_take(relay.queue[TS_LEG], (int)gridDim.x, turn);
   return launch.job.mask && !launch.job.mask[turn] ? -1 : turn;
 }
 
@@ -41,11 +40,17 @@ TS_FN void ts_run_leg(const ts_world *w, const ts_relay &relay, bool advance) {
   int worlds = (int)gridDim.x, pass = ts_uses_rk4(w->m) ? relay.pass : 0;
   if (TS_LEG == TS_LEG_FORCES) {
     if (!ts_run_forces_leg(w, baton, pass)) return;
-    ts_queue_join(relay.to_collide, worlds, w->index, (float)*TS_FIELD(w, ncon) + 1.0f);
-  } else if (TS_LEG == TS_LEG_COLLIDE) {
-    int ncon = ts_run_collide_leg(w, baton, relay.window_begin);
+    ts_queue_join(relay.queue[relay.second_leg], worlds, w->index,
+                  (float)*TS_FIELD(w, ncon) + 1.0f);
+  } else if (TS_LEG == TS_LEG_SEARCH) {
+    int parked = ts_run_search_leg(w, baton, relay.window_begin);
+    ts_queue_join(relay.queue[TS_LEG_TOUCH], worlds, w->index, (float)parked + 1.0f);
+  } else if (TS_IS_COLLISION(TS_LEG)) {
+    int ncon = TS_LEG == TS_LEG_TOUCH ? ts_run_touch_leg(w, baton, relay.window_begin)
+                                      : ts_run_collide_leg(w, baton, relay.window_begin);
     float cost = (float)ncon + (float)*TS_FIELD(w, solver_niter) + 1.0f;
-    ts_queue_join(relay.to_solve, worlds, w->index, cost);
+    ts_queue_join(relay.queue[ncon > w->m->nconmax ? TS_LEG_COLLIDE : TS_LEG_SOLVE], worlds,
+                  w->index, cost);
   } else {
     ts_run_solve_leg(w, baton, advance, pass);
   }
@@ -60,7 +65,7 @@ static __global__ void __maxnreg__(TS_REGISTERS)
   ts_world owner = {&launch.m,
                     &launch.data,
                     index,
-                    shared - (TS_LEG == TS_LEG_COLLIDE ? launch.relay.window_begin : 0),
+                    shared - (TS_IS_COLLISION(TS_LEG) ? launch.relay.window_begin : 0),
                     space.pool_words,
                     space.slabs + slab * space.slab_stride,
                     space.slab_locks ? space.slab_locks + slab : NULL,

@@ -22,6 +22,8 @@ bool going;
 
 void whole_step() { ts_step_world(&world, true); }
 void forces_leg() { going = ts_run_forces_leg(&world, baton, pass); }
+void search_leg() { ts_run_search_leg(&world, baton, window.begin); }
+void touch_leg() { going = ts_run_touch_leg(&world, baton, window.begin) > world.m->nconmax; }
 void collide_leg() { ts_run_collide_leg(&world, baton, window.begin); }
 void solve_leg() { ts_run_solve_leg(&world, baton, true, pass); }
 
@@ -83,12 +85,16 @@ void emulate_step(ts_batch *batch, int team_width, bool relay, bool backwards) {
   world.data = &batch->data;
   compiled_features = relay ? ~0 : world.m->features;
   if (!relay) return launch(TS_WHOLE_STEP, whole_step, team_width, backwards);
-  std::vector<ts_vec4> carried = poisoned((int)ts_baton_bytes(&world.m->plan) / 4);
+  std::vector<ts_vec4> carried = poisoned((int)ts_baton_bytes(&world.m->plan, true) / 4);
   baton = (ts_baton *)carried.data();
   for (pass = 0; pass <= (world.m->opt.rk4 ? TS_LAST_PASS : 0); pass++) {
     launch(TS_LEG_FORCES, forces_leg, team_width, backwards);
     if (!going) continue;
-    launch(TS_LEG_COLLIDE, collide_leg, team_width, backwards);
+    if (backwards && world.m->features & TS_FEATURE_CONVEX) {
+      launch(TS_LEG_SEARCH, search_leg, team_width, backwards);
+      launch(TS_LEG_TOUCH, touch_leg, team_width, backwards);
+    }
+    if (going) launch(TS_LEG_COLLIDE, collide_leg, team_width, backwards);
     launch(TS_LEG_SOLVE, solve_leg, team_width, backwards);
   }
 }

@@ -13,6 +13,7 @@ typedef struct {
 static const scene scenes[] = {
     {TS_SOURCE_DIR "/scenes/humanoid/scene.xml", NULL},
     {TS_SOURCE_DIR "/scenes/dex_hand/scene.xml", NULL},
+    {TS_SOURCE_DIR "/scenes/dex_hand/scene.xml", "nconmax=6"},
     {TEST_SCENE("contacts"), "cone=elliptic"},
     {TEST_SCENE("contacts"), "nconmax=3"},
     {TEST_SCENE("tiles"), NULL},
