@@ -28,6 +28,11 @@ static inline ts_four ts_four_less(ts_four from, float scale, ts_four four) {
 #endif
 }
 
+static inline void ts_fours_transpose(ts_four a[4]) {
+  ts_four b[4] = {a[0], a[1], a[2], a[3]};
+  for (int i = 0; i < 4; i++) a[i] = (ts_four){b[0][i], b[1][i], b[2][i], b[3][i]};
+}
+
 // Whether all of them are zero, of either sign.
 static inline bool ts_fours_are_zero(ts_four a, ts_four b, ts_four c, ts_four d) {
   typedef uint64_t halves __attribute__((vector_size(16)));

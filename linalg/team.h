@@ -17,7 +17,7 @@
 //                      int that starts at 0. Call ts_barrier() once the jobs are handed out
 //   TS_WARP_EACH(i, n) a job for each i, then a team barrier
 //
-// Inside a job, code is uniform over that warp alone, and uses TS_WARP_FOR, TS_WARP_BITS,
+// Inside a job, code is uniform over that warp alone, and uses TS_WARP_FOR,
 // TS_WARP_ONE, TS_WARP_SCAN with ts_warp_claim, ts_warp_barrier and TS_REDUCE.
 //
 // ts_all_warps(condition) is a team barrier, and tells whether a condition holds in every warp.
@@ -97,12 +97,6 @@ static inline float ts_opaque(float x) {
   TS_ROLLED                                                                             \
   for (uint32_t ts_left = (mask), bit; ts_left && (bit = ts_lowest_bit(ts_left), true); \
        ts_left &= ts_left - 1)
-
-// TS_WARP_FOR over the set bits of a mask, in code that only a CPU runs.
-#define TS_WARP_BITS(bit, mask)          \
-  TS_BETWEEN((void)0, ts_warp_barrier()) \
-  TS_EACH_BIT (bit, mask)                \
-    if ((int)bit % TS_WARP_WIDTH == ts_warp_lane())
 // NOLINTEND(bugprone-macro-parentheses)
 
 TS_FN bool ts_warp_takes(int *turn) {

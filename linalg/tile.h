@@ -94,6 +94,17 @@ void ts_plain_panel(const float *tile, int n, float *panel, int columns);
 void ts_plain_subtract(const float *tile, int n, const float *p, int rows, const float *q,
                        int columns, float *target);
 
+// x -= B' y, for a panel B of n rows.  For j rising: x[c] -= B[j][c] y[j].
+void ts_plain_gather(const float *panel, int n, int columns, const float *y, float *x);
+
+// x -= B y.  For c rising: x[j] -= B[j][c] y[c].
+void ts_plain_deduct(const float *panel, int n, int columns, const float *y, float *x);
+
+// C[k][c] += u[c] . v[k], first term first, for the k of `rows` and the c of `columns`. u and v
+// list only those. `stride` is a panel's, or 0 for a diagonal tile.
+void ts_plain_add_products(float *tile, int stride, uint32_t rows, const ts_vec4 *v,
+                           uint32_t columns, const ts_vec4 *u);
+
 // The pivots' share of A += scale v v', given p = inverse(L') v. `t` is 1 plus the terms of the
 // tiles after this one, and the same is returned with this tile included.
 //   s[j] = (scale p[j] r[j]) p[j], summed towards j = 0 in strides 1, 2, 4, 8, 16 over 32 places;
@@ -103,5 +114,9 @@ float ts_plain_repivot(float *tile, int n, const float *p, float scale, float t,
 // L's share of that update. `carry` receives w, for the panels below.
 //   w = p[i]; for j rising from i + 1: (L[j][i], w) += (beta[j] w, L[j][i] p[j])
 void ts_plain_bend(float *tile, int n, const float *p, const float *beta, float *carry);
+
+// The same for a panel of n rows, whose p and beta these are, going on from w = carry[c].
+void ts_plain_bend_panel(float *panel, int n, int columns, const float *p, const float *beta,
+                         float *carry);
 
 #endif

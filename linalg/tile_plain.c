@@ -178,6 +178,52 @@ void ts_plain_subtract(const float *tile, int n, const float *p, int rows, const
   }
 }
 
+void ts_plain_gather(const float *restrict panel, int n, int columns, const float *y, float *x) {
+  _Alignas(16) float sum[TS_TILE] = {0};
+  ptrdiff_t stride = ts_pad4(columns);
+  memcpy(sum, x, sizeof *x * (size_t)columns);
+  for (int j = 0; j < n; j++, panel += stride) {
+    if (y[j] == 0.0f) continue;
+    for (ptrdiff_t c = 0; c < stride; c += 4) {
+      ts_four_put(sum + c, ts_four_less(ts_four_at(sum + c), y[j], ts_four_at(panel + c)));
+    }
+  }
+  memcpy(x, sum, sizeof *x * (size_t)columns);
+}
+
+void ts_plain_deduct(const float *restrict panel, int n, int columns, const float *y, float *x) {
+  ptrdiff_t stride = ts_pad4(columns);
+  for (int first = 0; first < n; first += 4, panel += 4 * stride) {  // four chains at once
+    float sum[4];
+    for (int k = 0; k < 4; k++) sum[k] = x[ts_imin(first + k, n - 1)];
+    for (int c = 0; c < columns; c++) {
+      for (int k = 0; k < 4; k++) sum[k] = fmaf(-panel[k * stride + c], y[c], sum[k]);
+    }
+    for (int k = 0; k < ts_imin(4, n - first); k++) x[first + k] = sum[k];
+  }
+}
+
+// Four columns at a time, so a diagonal tile's rows run on into their padding.
+void ts_plain_add_products(float *restrict tile, int stride, uint32_t rows, const ts_vec4 *v,
+                           uint32_t columns, const ts_vec4 *u) {
+  while (columns) {
+    int first = (int)ts_lowest_bit(columns) & ~3;
+    ts_four part[4];
+    for (int c = 0; c < 4; c++)
+      part[c] = columns >> (first + c) & 1 ? -ts_four_at(&u++->x) : (ts_four){0};
+    ts_fours_transpose(part);
+    uint32_t below = stride ? rows : rows >> first << first;
+    const ts_vec4 *own = v + ts_count_bits(rows ^ below);
+    TS_EACH_BIT (k, below) {
+      float *entries = tile + first + (stride ? (int)k * stride : ts_tile_row((int)k));
+      ts_four sum = ts_four_less(ts_four_at(entries), own->x, part[0]);
+      sum = ts_four_less(ts_four_less(sum, own->y, part[1]), own->z, part[2]);
+      ts_four_put(entries, ts_four_less(sum, own++->w, part[3]));
+    }
+    columns &= ~(15U << first);
+  }
+}
+
 float ts_plain_repivot(float *tile, int n, const float *p, float scale, float t, float *beta) {
   float sums[TS_TILE + TS_TILE / 2] = {0};
   for (int j = 0; j < n; j++) {
@@ -207,4 +253,20 @@ void ts_plain_bend(float *restrict tile, int n, const float *restrict p, const f
       carry[i] = fmaf(l, p[j], carry[i]);
     }
   }
+}
+
+void ts_plain_bend_panel(float *restrict panel, int n, int columns, const float *p,
+                         const float *beta, float *carry) {
+  _Alignas(16) float w[TS_TILE] = {0};
+  ptrdiff_t stride = ts_pad4(columns);
+  memcpy(w, carry, sizeof *w * (size_t)columns);
+  for (int j = 0; j < n; j++, panel += stride) {
+    if (p[j] == 0.0f) continue;
+    for (ptrdiff_t c = 0; c < stride; c += 4) {
+      ts_four l = ts_four_at(panel + c), own = ts_four_at(w + c);
+      ts_four_put(panel + c, ts_four_less(l, -beta[j], own));
+      ts_four_put(w + c, ts_four_less(own, -p[j], l));
+    }
+  }
+  memcpy(carry, w, sizeof *w * (size_t)columns);
 }

@@ -10,13 +10,8 @@ TS_FN void ts_gather_from_later(const ts_tiled *a, int k, ts_band own, float *x)
   for (int s = k + 1; s <= own.latest; s++) {
     if (ts_tiled_address(a, s, k) < 0) continue;
     ts_span later = ts_tiled_span(a, s);
-    const float *panel = ts_tiled_tile(a, s, k);
-    TS_WARP_FOR (c, own.size) {
-      float sum = x[own.first + c];
-      for (int j = 0; j < later.size; j++) {
-        sum = fmaf(-panel[j * ts_pad4(own.size) + c], x[later.first + j], sum);
-      }
-      x[own.first + c] = sum;
+    TS_WARP_ONE {
+      ts_plain_gather(ts_tiled_tile(a, s, k), later.size, own.size, x + later.first, x + own.first);
     }
   }
 }
@@ -28,17 +23,16 @@ TS_FN void ts_eliminate_row(const ts_tiled *a, int k, ts_band own, float *x) {
 
 TS_FN void ts_substitute_row(const ts_tiled *a, int k, ts_band own, float *x) {
   const float *tile = a->data + own.adr;
-  TS_WARP_FOR (i, own.size) {
-    float sum = x[own.first + i] * tile[ts_tile_row(i) + i];
+  TS_WARP_ONE {
+    for (int i = 0; i < own.size; i++) x[own.first + i] *= tile[ts_tile_row(i) + i];
     for (int j = own.earliest; j < k; j++) {
       if (ts_tiled_address(a, k, j) < 0) continue;
       ts_span earlier = ts_tiled_span(a, j);
-      const float *row = ts_tiled_tile(a, k, j) + (ptrdiff_t)i * ts_pad4(earlier.size);
-      for (int c = 0; c < earlier.size; c++) sum = fmaf(-row[c], x[earlier.first + c], sum);
+      ts_plain_deduct(ts_tiled_tile(a, k, j), own.size, earlier.size, x + earlier.first,
+                      x + own.first);
     }
-    x[own.first + i] = sum;
+    ts_plain_substitute(tile, own.size, x + own.first);
   }
-  TS_WARP_ONE { ts_plain_substitute(tile, own.size, x + own.first); }
 }
 
 // Takes the later tile rows' share out of tile (k, j).
@@ -70,26 +64,21 @@ TS_FN void ts_factor_panel(const ts_tiled *a, int k, ts_band own, int j) {
   }
 }
 
-TS_FN void ts_bend_column(const ts_tiled *a, int j, const float *p, const float *beta,
+// One lane's work.
+TS_FN void ts_bend_column(const ts_tiled *a, int j, ts_band own, const float *p, const float *beta,
                           float *carry) {
-  ts_band own = ts_tiled_band(a, j);
-  TS_WARP_ONE {
-    ts_plain_bend(a->data + own.adr, own.size, p + own.first, beta + own.first, carry + own.first);
-  }
+  ts_plain_bend(a->data + own.adr, own.size, p + own.first, beta + own.first, carry);
   for (int k = j + 1; k <= own.latest; k++) {
     if (ts_tiled_address(a, k, j) < 0) continue;
     ts_span later = ts_tiled_span(a, k);
-    float *panel = ts_tiled_tile(a, k, j);
-    TS_WARP_FOR (c, own.size) {
-      float w = carry[own.first + c];
-      for (int i = 0; i < later.size; i++) {
-        float *entry = panel + (ptrdiff_t)i * ts_pad4(own.size) + c, l = *entry;
-        *entry = fmaf(beta[later.first + i], w, l);
-        w = fmaf(l, p[later.first + i], w);
-      }
-      carry[own.first + c] = w;
-    }
+    ts_plain_bend_panel(ts_tiled_tile(a, k, j), later.size, own.size, p + later.first,
+                        beta + later.first, carry);
   }
+}
+
+TS_FN bool ts_is_zero(const float *x, int n) {
+  while (n > 0 && x[n - 1] == 0.0f) n--;
+  return n == 0;
 }
 
 // Turns the factor of A into that of A + scale v v', and destroys v. The pattern must hold every
@@ -100,15 +89,16 @@ TS_FN bool ts_cholesky_update(const ts_tiled *a, float *v, float scale, float *s
   TS_WARP_ONE { *ratio = 1.0f; }
   for (int k = a->ntile - 1; k >= 0; k--) {
     ts_band own = ts_tiled_band(a, k);
-    ts_eliminate_row(a, k, own, v);
+    ts_gather_from_later(a, k, own, v);
     TS_WARP_ONE {
-      *ratio = ts_plain_repivot(a->data + own.adr, own.size, v + own.first, scale, *ratio,
-                                beta + own.first);
+      float *tile = a->data + own.adr, *p = v + own.first;
+      if (ts_is_zero(p, own.size)) continue;
+      ts_plain_eliminate(tile, own.size, p);
+      *ratio = ts_plain_repivot(tile, own.size, p, scale, *ratio, beta + own.first);
+      ts_bend_column(a, k, own, v, beta, carry);
     }
   }
-  bool sound = *ratio > TS_DOWNDATE_FLOOR;
-  for (int j = 0; sound && j < a->ntile; j++) ts_bend_column(a, j, v, beta, carry);
-  return sound;
+  return *ratio > TS_DOWNDATE_FLOOR;
 }
 
 #endif

@@ -94,6 +94,10 @@ TS_FN void ts_pattern_complete(int *pattern, const ts_span *span, int ntile, int
 
 TS_FN void ts_tiled_clear(const ts_tiled *a) {
   int fours = ts_tiled_words(a) / 4;
+  if (TS_WARP_WIDTH == 1) {
+    memset(a->data, 0, sizeof(ts_vec4) * (size_t)fours);
+    return;
+  }
   TS_FOR (i, fours) ((ts_vec4 *)a->data)[i] = ts_v4(0.0f, 0.0f, 0.0f, 0.0f);
 }
 

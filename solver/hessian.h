@@ -125,18 +125,15 @@ TS_FN int ts_diagonal_entry(int i) { return ts_tile_row(i) + i; }
 
 TS_FN void ts_add_quads(const ts_problem *p, int k, int j) {
   float *tile = ts_tiled_tile(&p->H, k, j);
-  int stride = ts_pad4(ts_tiled_span(&p->H, j).size);
+  int stride = k == j ? 0 : ts_pad4(ts_tiled_span(&p->H, j).size);
   for (int q = 0; q < p->nquad; q++) {
     ts_reach rows = p->reach[q * p->H.ntile + k], columns = p->reach[q * p->H.ntile + j];
     if (!rows.mask || !columns.mask || !ts_quad_is_active(p, q)) continue;
-    TS_WARP_BITS (i, columns.mask) {
-      int own = ts_reach_column(columns, (int)i) - columns.adr;
-      ts_vec4 weighted = ts_weighted_column(p, q, j, own);
-      const ts_vec4 *column = p->J + rows.adr + (k == j ? own : 0);
-      TS_EACH_BIT (row, k == j ? rows.mask >> i << i : rows.mask) {
-        float *entry = tile + (k == j ? ts_tile_row((int)row) : (int)row * stride) + i;
-        *entry = ts_add_dot4(*entry, weighted, *column++);
-      }
+    TS_WARP_ONE {
+      ts_vec4 weighted[TS_TILE];
+      for (int c = ts_count_bits(columns.mask) - 1; c >= 0; c--)
+        weighted[c] = ts_weighted_column(p, q, j, c);
+      ts_plain_add_products(tile, stride, rows.mask, p->J + rows.adr, columns.mask, weighted);
     }
   }
 }

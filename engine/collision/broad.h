@@ -40,8 +40,8 @@ TS_FN ts_shape ts_shape_of(const ts_world *w, int geom) {
   return shape;
 }
 
-TS_FN bool ts_balls_meet(const ts_world *w, ts_pair pair) {
-  ts_vec4 a = TS_LOCAL(w, geom_ball)[pair.geom1], b = TS_LOCAL(w, geom_ball)[pair.geom2];
+TS_FN bool ts_balls_meet(const ts_world *w, const ts_vec4 *balls, ts_pair pair) {
+  ts_vec4 a = balls[pair.geom1], b = balls[pair.geom2];
   ts_vec3 between = ts_sub(ts_xyz(b), ts_xyz(a));
   if (a.w < 0.0f)
     return ts_dot(between, ts_quat_zaxis(TS_LOCAL(w, geom_xquat)[pair.geom1])) <= b.w - a.w;
@@ -116,6 +116,8 @@ TS_FN ts_near ts_near_begin(const ts_world *w, int family) {
 }
 
 TS_FN bool ts_near_next(const ts_world *w, ts_near *near) {
+  const ts_vec4 *balls = TS_LOCAL(w, geom_ball);
+  const ts_pair *pairs = w->m->candidate;
   int count = 0, room = TS_NEAR_WORDS * ts_warps();
   ts_barrier();
   TS_ROLLED
@@ -123,7 +125,7 @@ TS_FN bool ts_near_next(const ts_world *w, ts_near *near) {
          (near->next < near->end || (ts_has_blocks(w->m) && ts_open_run(w, near)))) {
     int first = near->next, block = ts_imin(near->end - first, 2 * room / 3);
     TS_SCAN (i, block) {
-      bool meet = i < block && ts_balls_meet(w, w->m->candidate[first + i]);
+      bool meet = i < block && ts_balls_meet(w, balls, pairs[first + i]);
       int place = ts_claim_one(&count, meet);
       if (meet) near->list[place] = first + i;
     }
