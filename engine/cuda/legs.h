@@ -66,13 +66,14 @@ TS_FN int ts_run_touch_leg(const ts_world *w, ts_baton *baton, int begin) {
   ts_lap(w, TS_NO_PHASE, TS_PHASE_COLLISION);
   ts_copy_from_baton(w, baton, begin, w->m->plan.collide);
   TS_ROLLED
-  for (int head = 0; ts_agreed(head < parked); head += TS_CONVEX_BATCH) {
+  for (int head = 0; head < parked; head += TS_CONVEX_BATCH) {
     int count = ts_imin(parked - head, TS_CONVEX_BATCH);
     const int *pairs = ts_parked_pairs(w, baton);
     const int *words = pairs + TS_MOST_PARKED + TS_CONVEX_RESULT_WORDS * head;
-    TS_FOR (i, count) ts_convex_lists_of(w)->queue[i] = __ldcg(pairs + head + i);
-    TS_FOR (i, (TS_CONVEX_RESULT_WORDS * count + 3) / 4) {
-      ((float4 *)ts_convex_results(w))[i] = __ldcg((const float4 *)words + i);
+    int fours = (TS_CONVEX_RESULT_WORDS * count + 3) / 4;
+    TS_SCAN (i, fours) {
+      if (i < count) ts_convex_lists_of(w)->queue[i] = __ldcg(pairs + head + i);
+      if (i < fours) ((float4 *)ts_convex_results(w))[i] = __ldcg((const float4 *)words + i);
     }
     ts_finish_convex_batch(w, &sink, 0, count);
   }

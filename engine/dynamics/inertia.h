@@ -121,6 +121,24 @@ TS_FN void ts_subtree_loads(const ts_world *w) {
   }
 }
 
+// M[i][j] = momentum[i] . cdof[j]. A lone lane goes by rows, and so loads each momentum once.
+TS_FN void ts_inertia_entries(const ts_world *w) {
+  const ts_tables *m = w->m;
+  const ts_spatial *cdof = TS_LOCAL(w, cdof), *momentum = TS_LOCAL(w, dof_momentum);
+  float *M = TS_LOCAL(w, M);
+#if TS_WARP_WIDTH > 1
+  TS_FOR (e, m->nM) {
+    uint32_t entry = m->M_entry[e];
+    M[e] = ts_spatial_dot(momentum[entry >> 16], cdof[entry & 0xffff]);
+  }
+#else
+  for (int i = 0, e = 0; i < m->nv; i++) {
+    const ts_spatial own = momentum[i];
+    for (; e <= m->M_diagonal[i]; e++) M[e] = ts_spatial_dot(own, cdof[m->M_entry[e] & 0xffff]);
+  }
+#endif
+}
+
 // Also starts qfrc_smooth, as minus the bias force.
 TS_FN void ts_inertia_and_bias(const ts_world *w) {
   const ts_tables *m = w->m;
@@ -140,13 +158,14 @@ TS_FN void ts_inertia_and_bias(const ts_world *w) {
     TS_LOCAL(w, qfrc_smooth)[dof] = -bias;
     TS_FIELD(w, qfrc_bias)[dof] = bias;
   }
-  TS_FOR (e, m->nM) {
-    uint32_t entry = m->M_entry[e];
-    M[e] = ts_spatial_dot(momentum[entry >> 16], cdof[entry & 0xffff]);
-  }
+  ts_inertia_entries(w);
   TS_FOR (dof, m->nv) M[m->M_diagonal[dof]] += TS_OWN(w, dof_armature, dof);
   float *exported = TS_FIELD(w, M);
-  TS_FOR (e, m->nC) exported[e] = M[m->M_export[e]];
+  if (m->nC == m->nM) {  // MuJoCo leaves none out, so its order is ours
+    TS_FOR (e, m->nC) exported[e] = M[e];
+  } else {
+    TS_FOR (e, m->nC) exported[e] = M[m->M_export[e]];
+  }
 }
 
 #endif
