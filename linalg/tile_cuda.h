@@ -135,12 +135,10 @@ TS_FN ts_vec4 ts_through_corner(ts_vec4 a, ts_vec4 c0, ts_vec4 c1, ts_vec4 c2) {
   return a;
 }
 
-// Four steps of ts_tile_eliminate, by the rows from `first` on.
-TS_FN float ts_eliminate_strip(float x, ts_vec4 l, int first) {
-  x = fmaf(-l.w, ts_from_lane(x, first + 3), x);
-  x = fmaf(-l.z, ts_from_lane(x, first + 2), x);
-  x = fmaf(-l.y, ts_from_lane(x, first + 1), x);
-  return fmaf(-l.x, ts_from_lane(x, first), x);
+// Four steps of ts_tile_eliminate, by the rows from `first` on. Every lane takes their entries of x
+// through the corner for itself, so that one shuffle's wait serves all four.
+TS_FN float ts_eliminate_strip(float x, ts_vec4 l, int first, ts_vec4 c0, ts_vec4 c1, ts_vec4 c2) {
+  return ts_less_dot4(x, l, ts_through_corner(ts_from_lanes(x, first), c0, c1, c2), false);
 }
 
 // Every lane factors a strip's corner for itself, so that no pivot waits for a shuffle.
@@ -173,7 +171,7 @@ TS_TILE_KERNEL float ts_factor_kernel(Ref ref, int n, float x) {
     if (lane < first + 4) strip[lane] = l;
     if (lane == 0) strip[-1] = r;
     __syncwarp();
-    if (TS_WITH_FUSION) x = ts_eliminate_strip(x, l, first);
+    if (TS_WITH_FUSION) x = ts_eliminate_strip(x, l, first, c0, c1, c2);
     ts_sweep_triangle(a, strip, g, tile, lane, strips);
     __syncwarp();
   }
@@ -244,28 +242,41 @@ TS_FN void ts_tile_subtract(ts_vec4 *tile, int n, const ts_vec4 *p, int rows, co
 // `live` has the lanes where x is not zero, of which there must be one.
 TS_FN float ts_tile_eliminate(const ts_vec4 *tile, float x, uint32_t live) {
   int lane = ts_warp_lane(), g = ts_highest_group(live);
-  const ts_vec4 *own = tile + ts_strip(g) + lane;
+  const ts_vec4 *own = tile + ts_strip(g) + lane, *corner = tile + ts_strip(g) + 4 * g;
   TS_ROLLED
-  for (int first = 4 * g; first >= 0; own -= first + 1, first -= 4) {
-    x = ts_eliminate_strip(x, ts_load_if(lane < first + 4, own), first);
+  for (int first = 4 * g; first >= 0; own -= first + 1, corner -= first + 5, first -= 4) {
+    x = ts_eliminate_strip(x, ts_load_if(lane < first + 4, own), first, corner[0], corner[1],
+                           corner[2]);
   }
   return x;
 }
 
-// x -= B y over the columns before `end`, where this lane's row of B begins at `row`. With
-// `triangle`, y is x itself, as it comes to be.
-TS_FN float ts_substitute_columns(float x, const float *row, int end, float y, bool triangle) {
-  int lane = ts_warp_lane();
-  TS_ROLLED
-  for (int first = 0; first < end; first += 4, row += 16) {
-    bool mine = !triangle || lane >= first;
-    float l[4];
-    TS_UNROLL
-    for (int k = 0; k < 4; k++) l[k] = mine ? row[4 * k] : 0.0f;
-    TS_UNROLL
-    for (int k = 0; k < 4; k++) x = fmaf(-l[k], ts_from_lane(triangle ? x : y, first + k), x);
+// Four columns of a row, which lie a ts_vec4 apart.
+TS_FN ts_vec4 ts_row_four(const float *row) { return ts_v4(row[0], row[4], row[8], row[12]); }
+
+// x -= B y, where this lane's row of the panel B begins at `row`.
+TS_FN float ts_deduct_panel(float x, const float *row, int columns, float y) {
+  TS_BY_TWOS
+  for (int first = 0; first < columns; first += 4, row += 16) {
+    x = ts_less_dot4(x, ts_row_four(row), ts_from_lanes(y, first), true);
   }
   return x;
+}
+
+// `row` is where this lane's row begins.
+TS_FN float ts_tile_substitute(const ts_vec4 *tile, int n, const float *row, float x) {
+  int lane = ts_warp_lane();
+  const ts_vec4 *corner = tile + ts_strip(0);
+  TS_ROLLED
+  for (int first = 0; first < n - 1; corner += first + 9, first += 4, row += 16) {
+    ts_vec4 y = ts_from_lanes(x, first), c0 = corner[0], c1 = corner[1], l = ts_row_four(row);
+    y.y = fmaf(-c0.y, y.x, y.y);
+    y.z = fmaf(-c1.z, y.y, fmaf(-c0.z, y.x, y.z));
+    y.w = fmaf(-corner[2].w, y.z, fmaf(-c1.w, y.y, fmaf(-c0.w, y.x, y.w)));
+    float less = ts_less_dot4(x, l, y, true);
+    if (lane >= first) x = less;
+  }
+  return x + 0.0f;
 }
 
 // Returns beta, and moves `t` on.

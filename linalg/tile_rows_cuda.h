@@ -63,9 +63,9 @@ TS_FN void ts_substitute_row(const ts_tiled *a, int k, ts_band own, float *x) {
     if (adr < 0) continue;
     ts_band earlier = ts_tiled_band(a, j);
     const float *row = a->data + adr + ts_entry_in(ts_strips_of(earlier.size, false), i, 0);
-    mine = ts_substitute_columns(mine, row, earlier.size, ts_lane_load(x, earlier), false);
+    mine = ts_deduct_panel(mine, row, earlier.size, ts_lane_load(x, earlier));
   }
-  ts_lane_store(x, own, ts_substitute_columns(mine, slot + 4, own.size - 1, 0.0f, true) + 0.0f);
+  ts_lane_store(x, own, ts_tile_substitute(ts_strips_at(a, own.adr), own.size, slot + 4, mine));
 }
 
 TS_FN void ts_reduce_tile(const ts_tiled *a, int k, ts_band own, int j) {

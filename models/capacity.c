@@ -58,6 +58,10 @@ static survey survey_contacts(ts_builder *b) {
     moving++;
   }
   if (moving) found.typical /= moving;
+  int loose = 0;
+  for (int tree = 0; tree < b->mj->ntree; tree++)
+    loose += b->mj->tree_dofnum[tree] <= TS_LOOSE_DOFS;
+  if (loose && b->mj->ntree > 1) found.typical += TS_LOOSE_DOFS;
   return found;
 }
 
@@ -97,6 +101,17 @@ static double dense_hessian_words(const ts_tables *m) {
   return words;
 }
 
+// Floating trees fall, and come to rest on more of their geoms than anchored ones touch. Rough
+// ground gives a geom several contacts.
+static double usual_contacts(const ts_tables *m) {
+  double each = 0.2;  // dof
+  for (int joint = 0; joint < m->njnt; joint++) {
+    if (m->jnt_type[joint] == TS_JOINT_FREE) each = 0.5;
+  }
+  if (m->features & TS_FEATURE_HFIELD) each *= 1.5;
+  return fmin(m->nconmax, each * m->nv + 2);
+}
+
 void ts_build_capacity(ts_builder *b) {
   ts_tables *m = b->m;
   survey found = survey_contacts(b);
@@ -111,6 +126,7 @@ void ts_build_capacity(ts_builder *b) {
   m->plan.rankable = ts_pad4((int)slab) / 2;
   // A batch that varies dof_frictionloss may give any dof a row.
   m->plan.slab_words = ts_pad4((int)slab) + ts_row_words(m->nv);
-  double usual = pool_words(m, fmin(m->nconmax, 0.5 * m->nv + 2), found.typical, own);
+  double hessian = fmin(dense, 2 * own);  // contacts join some of the tiles
+  double usual = pool_words(m, usual_contacts(m), found.typical, hessian);
   m->plan.usual_pool_words = ts_pad4((int)fmin(slab, usual));
 }

@@ -41,6 +41,7 @@ class OnDevice {
 };
 
 __global__ void ts_upkeep_kernel(const __grid_constant__ ts_launch launch) {
+  ts_await_earlier_launch();
   int index = (int)blockIdx.x;
   if (launch.job.mask && !launch.job.mask[index]) return;
   ts_world w = {&launch.m, &launch.data, index, NULL, 0, NULL, NULL, false};
@@ -51,6 +52,7 @@ __global__ void ts_upkeep_kernel(const __grid_constant__ ts_launch launch) {
 __global__ void ts_sort_kernel(ts_queue queue, int worlds, const int *nefc, const int *iterations,
                                const uint8_t *mask) {
   __shared__ int count[TS_BINS];
+  ts_await_earlier_launch();
   int thread = (int)threadIdx.x, lane = thread & 31;
   if (thread < TS_BINS) count[thread] = 0;
   __syncthreads();
@@ -204,23 +206,34 @@ void cuda_close(ts_batch *batch) {
   free(batch->backend);
 }
 
+// Where the kernels can await it, a launch overlaps the end of the one before. That saves 2 µs.
+cudaError_t launch_kernel(Backend *cuda, const void *function, dim3 grid, int threads,
+                          void **arguments, size_t shared_bytes, cudaStream_t stream) {
+  cudaLaunchAttribute overlap = {cudaLaunchAttributeProgrammaticStreamSerialization};
+  overlap.val.programmaticStreamSerializationAllowed = 1;
+  cudaLaunchConfig_t config = {grid,   dim3(threads), shared_bytes,
+                               stream, &overlap,      cuda->schedule.last().overlaps};
+  return cudaLaunchKernelExC(&config, function, arguments);
+}
+
 // A kernel of the whole step takes RK4's passes itself.
 ts_status launch_step(Backend *cuda, dim3 grid, cudaStream_t stream, ts_error *error) {
   const Schedule &schedule = cuda->schedule;
-  ts_relay &relay = cuda->launch.relay;
-  bool rk4 = cuda->launch.m.opt.rk4 && cuda->launch.job.kind == TS_JOB_STEP;
+  ts_launch &launch = cuda->launch;
+  ts_relay &relay = launch.relay;
+  bool rk4 = launch.m.opt.rk4 && launch.job.kind == TS_JOB_STEP;
   int passes = rk4 && schedule.count > 1 ? TS_LAST_PASS + 1 : 1;
-  void *arguments[] = {&cuda->launch};
   if (relay.queue[TS_WHOLE_STEP].count) {
-    const ts_data &data = cuda->launch.data;
-    ts_sort_kernel<<<1, kSortBlock, 0, stream>>>(relay.queue[TS_WHOLE_STEP], grid.x, data.nefc,
-                                                 data.solver_niter, cuda->launch.job.mask);
+    void *arguments[] = {&relay.queue[TS_WHOLE_STEP], &grid.x, &launch.data.nefc,
+                         &launch.data.solver_niter, &launch.job.mask};
+    TRY(launch_kernel(cuda, (const void *)ts_sort_kernel, 1, kSortBlock, arguments, 0, stream));
   }
+  void *arguments[] = {&launch};
   for (relay.pass = 0; relay.pass < passes; relay.pass++) {
     for (const Launch *l = schedule.launch; l < schedule.launch + schedule.count; l++) {
       relay.window_begin = l->window.begin;
-      TRY(cudaLaunchKernel(l->kernel->function, grid, 32 * l->warps, arguments, l->shared_bytes,
-                           stream));
+      TRY(launch_kernel(cuda, l->kernel->function, grid, 32 * l->warps, arguments, l->shared_bytes,
+                        stream));
     }
   }
   return TS_OK;
@@ -247,8 +260,8 @@ ts_status cuda_run(ts_batch *batch, const ts_job *job, void *stream, ts_error *e
     return TS_OK;
   }
   if (job->kind > TS_JOB_FORWARD) {
-    TRY(cudaLaunchKernel((const void *)ts_upkeep_kernel, grid, 32, arguments, 0,
-                         (cudaStream_t)stream));
+    TRY(launch_kernel(cuda, (const void *)ts_upkeep_kernel, grid, 32, arguments, 0,
+                      (cudaStream_t)stream));
     return TS_OK;
   }
   for (int step = 0; step < job->steps; step++) {

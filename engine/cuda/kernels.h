@@ -27,6 +27,13 @@ typedef struct {
   ts_relay relay;
 } ts_launch;
 
+// A kernel that may be launched before the one ahead of it has drained calls this first.
+TS_FN void ts_await_earlier_launch(void) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
 typedef struct {
   const void *function;
   const char *name;

@@ -12,12 +12,13 @@ kernels = {
   'forces': ['LEG_FORCES', usual, 0, 0, 64],
   'forces_full': ['LEG_FORCES', '~0', 0, 0, 128],
   'search': ['LEG_SEARCH', convex, 1, 0, 96],
-  'touch': ['LEG_TOUCH', convex, 1, 0, 96],
+  'touch': ['LEG_TOUCH', convex, 0, 0, 96],
   'collide_plain': ['LEG_COLLIDE', '~(TS_FEATURE_CONVEX|TS_FEATURE_RARE)', 1, 0, 64],
   'collide_convex': ['LEG_COLLIDE', convex, 1, 0, 128],
   'collide_full': ['LEG_COLLIDE', '~0', 0, 0, 128],
-  'solve_warp': ['LEG_SOLVE', pyramids, 1, 0, 128],
-  'solve': ['LEG_SOLVE', pyramids, 0, 0, 128],
+  'solve_crowd': ['LEG_SOLVE', pyramids, 1, 0, 128],
+  'solve_warp': ['LEG_SOLVE', pyramids, 1, 0, 168],
+  'solve': ['LEG_SOLVE', pyramids, 0, 0, 96],
   'solve_full': ['LEG_SOLVE', '~0', 0, 0, 128],
   'slab': ['WHOLE_STEP', '~0', 0, 1, 128],
 }
@@ -76,6 +77,7 @@ units += {'cholesky': ['../../linalg/batched/cuda.cu',
                        ['-DTS_CUDA_LIBRARIES="@0@"'.format(cuda_library_dirs[0])]]}
 foreach name, settings : kernels
   units += {'step_' + name: ['step_kernel.cu', [
+    settings[0] == 'LEG_FORCES' ? ['-Xptxas', '-dscm=cs'] : [],  # its fields only stream out
     '-DTS_KERNEL=' + name,
     '-DTS_LEG=TS_' + settings[0],
     '-DTS_FEATURES=(@0@)'.format(settings[1]),

@@ -12,9 +12,10 @@ namespace {
 constexpr int kSharedGranule = 128;       // bytes
 constexpr int kSharedPerWarp = 14 << 10;  // bytes, when registers allow 16 warps to an SM
 
-// A step of so few registers spills, which pays only if shared memory too lets 32 worlds be
-// resident.
-constexpr int kTinyRegisters = 64, kTinyShared = 6272;  // bytes
+// A kernel held to these registers spills, which pays only if shared memory too lets all the worlds
+// that they allow be resident.
+constexpr int kTinyRegisters = 64, kTinyShared = 6272;         // a whole step; bytes
+constexpr int kCrowdRegisters = 128, kCrowdShared = 15 << 10;  // a solve of one warp
 
 constexpr int kParkingPairs = 1 << 19;  // convex candidates, over all worlds
 
@@ -23,6 +24,7 @@ struct Launch {
   int warps, shared_bytes;
   ts_window window;
   int registers, resident;  // worlds on one SM
+  bool overlaps;            // see launch_kernel
 };
 
 // One launch of the whole step, or one for each leg of the relay. The last holds the pool.
@@ -33,13 +35,16 @@ struct Schedule {
   Launch &last() { return launch[count - 1]; }
 };
 
-// About a warp for each full tile of dofs, and enough that shared memory alone does not leave an SM
-// short of warps.
+// Enough warps that shared memory alone does not leave an SM short of them, and about one for each
+// full tile of dofs. Two tiles do not repay the solve its barriers.
 int warps_for(const ts_tables &m, ts_leg leg) {
   int by_dofs = (m.nv + 12) / 28, bytes = 4 * ts_leg_window(&m, leg, 1).end;
   int each = leg == TS_LEG_FORCES ? kSharedPerWarp / 2 : kSharedPerWarp;  // with half the registers
-  int by_memory = (bytes + each / 2) / each;
-  return std::clamp(TS_IS_COLLISION(leg) ? 1 : std::max(by_dofs, by_memory), 1, TS_MAX_WARPS);
+  int warps = std::max(by_dofs, (bytes + each / 2) / each);
+  if (leg == TS_LEG_FORCES) warps = std::max(warps, std::min((m.ngeom + m.nsite) / 128, 4));
+  if (leg == TS_LEG_SOLVE && warps == 2) warps = 1;
+  if (TS_IS_COLLISION(leg)) warps = leg == TS_LEG_TOUCH ? 2 : 1;
+  return std::clamp(warps, 1, TS_MAX_WARPS);
 }
 
 // The usual size is an estimate, and an eighth of it is worth less than a resident world.
@@ -48,6 +53,9 @@ int64_t usual_bytes(const ts_tables &m) {
 }
 
 bool pays(const ts_kernel &kernel, const ts_tables &m) {
+  if (kernel.leg == TS_LEG_SOLVE && kernel.one_warp && kernel.most_registers <= kCrowdRegisters) {
+    return usual_bytes(m) <= kCrowdShared;
+  }
   int64_t bytes = std::max<int64_t>(usual_bytes(m), 4LL * ts_least_fast_words(&m.plan, 1));
   return kernel.leg != TS_WHOLE_STEP || kernel.most_registers > kTinyRegisters ||
          bytes <= kTinyShared;
@@ -118,6 +126,7 @@ ts_status share_memory(Launch *launch, int64_t wanted, int64_t useful, int world
   launch->shared_bytes = launch->kernel->in_slab ? 0 : std::max(bytes, share);
   launch->registers = about.numRegs;
   launch->resident = resident;
+  launch->overlaps = about.ptxVersion >= 90 && CUDART_VERSION >= 12030;
   return TS_OK;
 }
 

@@ -60,6 +60,7 @@ static __global__ void __maxnreg__(TS_REGISTERS)
     TS_NAMED(ts_run_, TS_KERNEL)(const __grid_constant__ ts_launch launch) {
   extern __shared__ __align__(16) float shared[];
   const ts_workspace &space = launch.space;
+  ts_await_earlier_launch();
   int index = ts_block_world(launch), slab = (int)blockIdx.x % space.nslab;
   if (index < 0) return;
   ts_world owner = {&launch.m,
@@ -72,7 +73,8 @@ static __global__ void __maxnreg__(TS_REGISTERS)
                     space.given_contacts};
   ts_world w = owner;
   w.ticks = launch.job.ticks;
-  if (TS_LEG == TS_LEG_SOLVE) w.convoy = ts_convoy_here(launch.relay);
+  if (TS_LEG == TS_LEG_SOLVE && TS_ONE_WARP && TS_REGISTERS <= 128)
+    w.convoy = ts_convoy_here(launch.relay);
   if (TS_IN_SLAB) {
     w.fast = w.slab + launch.m.plan.slab_words;
     w.pool_words = 0;
