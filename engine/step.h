@@ -81,8 +81,8 @@ TS_FN bool ts_step_solve(const ts_world *w, int ncon, bool advance, int pass) {
 
   // Two calls, so that the code is compiled once for each address space.
   ts_effort effort;
-  bool fitted =
-      w->pool_words > 0 && ts_constrain(w, census, w->fast + m->plan.pool, w->pool_words, &effort);
+  bool fitted = w->pool_words > 0 &&
+                ts_constrain(w, census, ts_at(w->fast, m->plan.pool), w->pool_words, &effort);
   if (!fitted) {
     ts_slab_take(w);
     ts_constrain(w, census, w->slab, m->plan.slab_words, &effort);

@@ -34,7 +34,7 @@ typedef struct {
     return data->name + (size_t)(unsigned)index * (unsigned)((count) * (width));    \
   }
 #define TS_DEFINE_LOCAL(type, name, count, first, last) \
-  TS_FN type *ts_local_##name(const ts_world *w) { return (type *)(w->fast + w->m->plan.name); }
+  TS_FN type *ts_local_##name(const ts_world *w) { return (type *)ts_at(w->fast, w->m->plan.name); }
 // NOLINTEND(bugprone-macro-parentheses)
 TS_FIELDS(TS_DEFINE_FIELD)
 TS_LOCALS(TS_DEFINE_LOCAL)

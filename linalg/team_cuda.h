@@ -35,6 +35,15 @@ TS_FN int ts_lane(void) {
   return lane;
 #endif
 }
+// base + words. The offset is opaque, or the compiler adds it to each index before it scales that.
+TS_FN float *ts_at(float *base, int words) {
+  int bytes = 4 * words;
+#ifndef TS_EMULATED_GPU
+  __asm__("" : "+r"(bytes));
+#endif
+  return (float *)((char *)base + (unsigned)bytes);
+}
+
 TS_FN int ts_width(void) { return TS_ONE_WARP ? 32 : (int)blockDim.x; }
 TS_FN int ts_warp(void) { return TS_ONE_WARP ? 0 : ts_lane() >> 5; }
 TS_FN int ts_warps(void) { return ts_width() >> 5; }

@@ -14,6 +14,7 @@
 #define TS_REDUCE_STEP 1
 
 TS_FN bool ts_agreed(bool condition) { return condition; }
+TS_FN float *ts_at(float *base, int words) { return base + words; }
 TS_FN int ts_reduce_first(void) { return 0; }
 TS_FN int ts_count_bits(uint32_t x) { return __builtin_popcount(x); }
 TS_FN uint32_t ts_lowest_bit(uint32_t x) { return (uint32_t)__builtin_ctz(x); }

@@ -9,7 +9,7 @@ TS_FN ts_vec4 ts_add_scaled4(ts_vec4 sum, ts_vec4 j, float s) {
 }
 
 // A GPU loads this many columns before it needs the first.
-#define TS_COLUMNS_AT_ONCE (TS_WARP_WIDTH == 32 ? TS_SPARE_COLUMNS + 1 : 1)
+#define TS_COLUMNS_AT_ONCE (TS_WARP_WIDTH == 32 ? 4 : 1)
 
 // out = J x
 TS_FN void ts_jacobian_apply(const ts_problem *p, const float *x, float *out) {
@@ -20,8 +20,8 @@ TS_FN void ts_jacobian_apply(const ts_problem *p, const float *x, float *out) {
     for (; left.size > 0; left.size -= TS_COLUMNS_AT_ONCE, left.first += TS_COLUMNS_AT_ONCE) {
       TS_UNROLL
       for (int k = 0; k < TS_COLUMNS_AT_ONCE; k++) {
-        ts_vec4 more = ts_add_scaled4(sum, p->J[left.first + k], x[p->dof[left.first + k]]);
-        if (k < left.size) sum = more;
+        int c = left.first + k;
+        if (k == 0 || k < left.size) sum = ts_add_scaled4(sum, p->J[c], x[p->dof[c]]);
       }
     }
     ((ts_vec4 *)out)[q] = sum;

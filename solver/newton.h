@@ -25,18 +25,22 @@ TS_FN void ts_solve_inertia(const ts_problem *p, float *x) {
   ts_cholesky_factor_solve(&tiles, x, p->scratch);
 }
 
-// Sets the residuals at qacc_smooth, and the way from there to the warm start as the search
-// direction. Returns 1 if the warm start costs less, else 0.
-TS_FN float ts_choose_start(const ts_problem *p) {
-  int nv = p->inertia.nv;
-  ts_jacobian_apply(p, p->qacc_smooth, p->slope);
+// Sets the residuals at qacc_smooth, whose product with J is in `slope`, and the way from there to
+// the warm start as the search direction.
+TS_FN void ts_aim_at_warm_start(const ts_problem *p) {
   TS_FOR (r, p->nrow) {
     p->row[r].residual += p->slope[r];
     p->force[r] = p->weight[r] = 0.0f;
   }
-  TS_FOR (i, nv) p->search[i] = p->warmstart ? p->qacc[i] - p->qacc_smooth[i] : 0.0f;
-  ts_jacobian_apply(p, p->search, p->slope);
-  ts_inertia_apply(&p->inertia, p->search, p->scratch);
+  TS_FOR (i, p->inertia.nv) {
+    p->search[i] = p->warmstart ? p->qacc[i] - p->qacc_smooth[i] : 0.0f;
+    p->qacc[i] = p->qacc_smooth[i];
+  }
+}
+
+// The step along that direction: 1 if the warm start costs less, else 0.
+TS_FN float ts_choose_start(const ts_problem *p) {
+  int nv = p->inertia.nv;
   ts_sum change = ts_sum_zero();
   TS_REDUCE (i, nv) ts_sum_add(&change, i, 0.5f * p->search[i], p->scratch[i]);
   TS_REDUCE (r, p->nrow) ts_sum_add(&change, r, ts_row_cost(p, r, 1.0f) - ts_row_cost(p, r, 0), 1);
@@ -75,23 +79,30 @@ TS_FN void ts_newton_direction(const ts_problem *p, int changes, ts_effort *effo
 TS_FN ts_effort ts_solve_newton(const ts_problem *p) {
   int nv = p->inertia.nv;
   ts_effort effort = {0, 0, 0};
-  TS_FOR (i, nv) p->qacc_smooth[i] = p->qfrc_smooth[i];
-  ts_solve_inertia(p, p->qacc_smooth);
-  float alpha = p->nrow ? ts_choose_start(p) : 0.0f;
   TS_FOR (i, nv) {
-    p->qacc[i] = p->qacc_smooth[i];
+    p->qacc_smooth[i] = p->qfrc_smooth[i];
     p->smooth_gradient[i] = p->gradient[i] = 0.0f;
   }
-  if (p->nrow == 0) return effort;
+  ts_solve_inertia(p, p->qacc_smooth);
+  if (p->nrow == 0) {
+    TS_FOR (i, nv) p->qacc[i] = p->qacc_smooth[i];
+    return effort;
+  }
+  ts_jacobian_apply(p, p->qacc_smooth, p->slope);
+  ts_aim_at_warm_start(p);
 
   // M's factor is H's with no row active, unless H has more tiles.
   bool coupled =
       !p->H.whole && ts_tiled_words(&p->H) > p->inertia_pattern[ts_pattern_size(p->H.ntile) - 1];
   float descent = INFINITY, first_descent = 0.0f;  // -gradient' search: twice the predicted gain
   ts_convoy_join(p->convoy);
-  for (int stalls = 0;;) {
-    int changes = ts_advance(p, alpha);
+  for (int stalls = 0;; effort.iterations++) {  // the step to the start is not counted
     bool started = effort.iterations > 0;
+    ts_jacobian_apply(p, p->search, p->slope);
+    ts_inertia_apply(&p->inertia, p->search, p->scratch);
+    float alpha = started ? ts_line_search(p, -descent, ts_team_dot(p->search, p->scratch, nv))
+                          : ts_choose_start(p);
+    int changes = ts_advance(p, alpha);
     float tolerance = ts_tolerance(p);
     // By convexity, the last step lowered the cost by at most alpha * descent.
     if (effort.iterations >= p->iterations || (started && !ts_agreed(alpha * descent > tolerance)))
@@ -111,11 +122,6 @@ TS_FN ts_effort ts_solve_newton(const ts_problem *p) {
       TS_FOR (i, nv) p->qacc[i] += p->search[i];
       break;
     }
-
-    ts_jacobian_apply(p, p->search, p->slope);
-    ts_inertia_apply(&p->inertia, p->search, p->scratch);
-    alpha = ts_line_search(p, -descent, ts_team_dot(p->search, p->scratch, nv));
-    effort.iterations++;
   }
   ts_convoy_leave(p->convoy);
   ts_barrier();

@@ -39,7 +39,7 @@ typedef struct {
   ts_row *row;
   ts_reach *reach;      // [nquad][ntile]
   ts_vec4 *J;           // a quad's columns, tile by tile and in rising dof
-  uint16_t *dof;        // of each column of J, and then TS_SPARE_COLUMNS zeros
+  uint16_t *dof;        // of each column of J
   const int *unit_adr;  // dof i has rows 4 nquad + [unit_adr[i], unit_adr[i + 1])
 
   float tolerance;                // on the cost and the gradient's norm, in their own units
@@ -63,7 +63,6 @@ typedef struct {
 } ts_problem;
 
 #define TS_MAX_UPDATES 12
-#define TS_SPARE_COLUMNS 3  // a GPU reads four at a time
 
 // Read anew at each use, so that it holds no register through the Newton loop.
 TS_FN float ts_tolerance(const ts_problem *p) {
@@ -71,7 +70,7 @@ TS_FN float ts_tolerance(const ts_problem *p) {
 }
 
 TS_FN int ts_row_words(int nrow) { return 7 * ts_pad4(nrow); }
-TS_FN int ts_dof_list_words(int columns) { return ts_pad4((columns + TS_SPARE_COLUMNS + 1) / 2); }
+TS_FN int ts_dof_list_words(int columns) { return ts_pad4((columns + 1) / 2); }
 
 // What a rank-1 update needs, on a CPU or on a GPU.
 TS_FN int ts_scratch_words(int nv, int ntile) { return ts_imax(3 * nv + 1, 2 * TS_TILE * ntile); }
@@ -82,17 +81,17 @@ TS_FN int ts_vector_words(int nv, int ntile) {
 
 // Places the row and working arrays, in ts_row_words + ts_vector_words floats.
 TS_FN void ts_problem_place(ts_problem *p, float *memory) {
-  ptrdiff_t nv = p->inertia.nv, rows = ts_pad4(p->nrow);
-  p->scratch = memory;
-  p->smooth_gradient = memory + ts_scratch_words(p->inertia.nv, p->H.ntile);
-  p->gradient = p->smooth_gradient + nv;
-  p->search = p->gradient + nv;
-  p->changed = (int *)(p->search + nv);
-  memory += ts_vector_words(p->inertia.nv, p->H.ntile);
-  p->row = (ts_row *)memory;
-  p->force = memory + 4 * rows;
-  p->weight = memory + 5 * rows;
-  p->slope = memory + 6 * rows;
+  int nv = p->inertia.nv, rows = ts_pad4(p->nrow);
+  int vectors = ts_scratch_words(nv, p->H.ntile), first_row = ts_vector_words(nv, p->H.ntile);
+  p->scratch = ts_at(memory, 0);
+  p->smooth_gradient = ts_at(memory, vectors);
+  p->gradient = ts_at(memory, vectors + nv);
+  p->search = ts_at(memory, vectors + 2 * nv);
+  p->changed = (int *)ts_at(memory, vectors + 3 * nv);
+  p->row = (ts_row *)ts_at(memory, first_row);
+  p->force = ts_at(memory, first_row + 4 * rows);
+  p->weight = ts_at(memory, first_row + 5 * rows);
+  p->slope = ts_at(memory, first_row + 6 * rows);
 }
 
 // Quad q's columns of J, over all tiles.

@@ -76,7 +76,7 @@ TS_FN bool ts_place_problem(const ts_world *w, ts_problem *p, int ncon, float *m
   const ts_tables *m = w->m;
   int ntile = ts_ntile(m), used = ts_vector_words(m->nv, ntile) + ts_row_words(p->nrow);
   ts_problem_place(p, memory);
-  p->reach = (ts_reach *)(memory + used);
+  p->reach = (ts_reach *)ts_at(memory, used);
   int *owner = (int *)memory + (used + 2 * ntile * p->nquad);
   used = ts_pad4(used + (2 * ntile + 1) * p->nquad);
   int *pattern = (int *)memory + used;
@@ -95,16 +95,15 @@ TS_FN bool ts_place_problem(const ts_world *w, ts_problem *p, int ncon, float *m
   ts_lay_out_contacts(w, p, &layout, ncon, owner);
   p->H.pattern = pattern;
   if (!p->H.whole) ts_hessian_pattern(p, pattern);
-  p->J = (ts_vec4 *)(memory + used);
+  p->J = (ts_vec4 *)ts_at(memory, used);
   used += 4 * layout.columns;
-  p->dof = (uint16_t *)(memory + used);
+  p->dof = (uint16_t *)ts_at(memory, used);
   used += ts_dof_list_words(layout.columns);
-  p->H.data = memory + used;
+  p->H.data = ts_at(memory, used);
   bool fits = used + ts_tiled_words(&p->H) <= words;
   ts_barrier();
   if (!fits) return false;
 
-  TS_FOR (i, TS_SPARE_COLUMNS) p->dof[layout.columns + i] = 0;
   if (source_quads) {
     TS_FOR (q, source_quads) ts_clear_quad(p, q);
     TS_FOR (q, source_quads) {

@@ -19,6 +19,7 @@ namespace {
 constexpr size_t kAlignment = 256;
 constexpr size_t kConvoyBytes = sizeof(unsigned) * TS_CONVOYS * TS_CONVOY_WORDS;
 constexpr int kRayBlock = 128, kSortBlock = 1024;  // threads
+constexpr int kUpkeepWarps = 8;
 
 struct Backend {
   ts_launch launch;
@@ -40,10 +41,11 @@ class OnDevice {
   int before_;
 };
 
-__global__ void ts_upkeep_kernel(const __grid_constant__ ts_launch launch) {
+// One warp for each world, and several to a block, since a block takes time to start.
+__global__ void ts_upkeep_kernel(const __grid_constant__ ts_launch launch, int worlds) {
   ts_await_earlier_launch();
-  int index = (int)blockIdx.x;
-  if (launch.job.mask && !launch.job.mask[index]) return;
+  int index = (int)(blockIdx.x * kUpkeepWarps + threadIdx.y);
+  if (index >= worlds || (launch.job.mask && !launch.job.mask[index])) return;
   ts_world w = {&launch.m, &launch.data, index, NULL, 0, NULL, NULL, false};
   ts_upkeep(&w, &launch.job);
 }
@@ -207,12 +209,12 @@ void cuda_close(ts_batch *batch) {
 }
 
 // Where the kernels can await it, a launch overlaps the end of the one before. That saves 2 µs.
-cudaError_t launch_kernel(Backend *cuda, const void *function, dim3 grid, int threads,
+cudaError_t launch_kernel(Backend *cuda, const void *function, dim3 grid, dim3 block,
                           void **arguments, size_t shared_bytes, cudaStream_t stream) {
   cudaLaunchAttribute overlap = {cudaLaunchAttributeProgrammaticStreamSerialization};
   overlap.val.programmaticStreamSerializationAllowed = 1;
-  cudaLaunchConfig_t config = {grid,   dim3(threads), shared_bytes,
-                               stream, &overlap,      cuda->schedule.last().overlaps};
+  cudaLaunchConfig_t config = {grid,   block,    shared_bytes,
+                               stream, &overlap, cuda->schedule.last().overlaps};
   return cudaLaunchKernelExC(&config, function, arguments);
 }
 
@@ -245,7 +247,7 @@ ts_status cuda_run(ts_batch *batch, const ts_job *job, void *stream, ts_error *e
   cuda->launch.m = batch->tables;
   cuda->launch.data = batch->data;
   cuda->launch.job = *job;
-  void *arguments[] = {&cuda->launch};
+  void *with_worlds[] = {&cuda->launch, &batch->options.worlds};
   dim3 grid(batch->options.worlds);
   if (job->kind == TS_JOB_QUERY) {
     TRY(ts_launch_query(cuda->launch, batch->options, (cudaStream_t)stream));
@@ -254,14 +256,13 @@ ts_status cuda_run(ts_batch *batch, const ts_job *job, void *stream, ts_error *e
   if (job->kind == TS_JOB_RAYS) {
     size_t blocks = ((size_t)batch->options.worlds * job->rays.count - 1) / kRayBlock + 1;
     if (blocks > INT32_MAX) return ts_fail(error, TS_BAD_INPUT, "too many rays for one call");
-    void *with_worlds[] = {&cuda->launch, &batch->options.worlds};
     TRY(cudaLaunchKernel((const void *)ts_ray_kernel, (unsigned)blocks, kRayBlock, with_worlds, 0,
                          (cudaStream_t)stream));
     return TS_OK;
   }
   if (job->kind > TS_JOB_FORWARD) {
-    TRY(launch_kernel(cuda, (const void *)ts_upkeep_kernel, grid, 32, arguments, 0,
-                      (cudaStream_t)stream));
+    TRY(launch_kernel(cuda, (const void *)ts_upkeep_kernel, (grid.x - 1) / kUpkeepWarps + 1,
+                      dim3(32, kUpkeepWarps), with_worlds, 0, (cudaStream_t)stream));
     return TS_OK;
   }
   for (int step = 0; step < job->steps; step++) {

@@ -12,7 +12,7 @@ kernels = {
   'forces': ['LEG_FORCES', usual, 0, 0, 64],
   'forces_full': ['LEG_FORCES', '~0', 0, 0, 128],
   'search': ['LEG_SEARCH', convex, 1, 0, 96],
-  'touch': ['LEG_TOUCH', convex, 0, 0, 96],
+  'touch': ['LEG_TOUCH', convex, 1, 0, 96],
   'collide_plain': ['LEG_COLLIDE', '~(TS_FEATURE_CONVEX|TS_FEATURE_RARE)', 1, 0, 64],
   'collide_convex': ['LEG_COLLIDE', convex, 1, 0, 128],
   'collide_full': ['LEG_COLLIDE', '~0', 0, 0, 128],

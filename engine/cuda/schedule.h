@@ -43,7 +43,7 @@ int warps_for(const ts_tables &m, ts_leg leg) {
   int warps = std::max(by_dofs, (bytes + each / 2) / each);
   if (leg == TS_LEG_FORCES) warps = std::max(warps, std::min((m.ngeom + m.nsite) / 128, 4));
   if (leg == TS_LEG_SOLVE && warps == 2) warps = 1;
-  if (TS_IS_COLLISION(leg)) warps = leg == TS_LEG_TOUCH ? 2 : 1;
+  if (TS_IS_COLLISION(leg)) warps = 1;
   return std::clamp(warps, 1, TS_MAX_WARPS);
 }
 
