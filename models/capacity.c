@@ -13,6 +13,7 @@ typedef struct {
   int64_t heap;    // contacts of the densest heap that we expect
   int widest;      // dofs that one contact touches
   double typical;  // the same, for a contact with the ground or a loose object
+  bool loose;      // there is such an object, and something else for it to touch
 } survey;
 
 static int chain_length(const ts_tables *m, int mask1, int mask2) {
@@ -37,7 +38,7 @@ static int heap_share(const ts_builder *b, ts_pair pair, int own, int other, int
 
 static survey survey_contacts(ts_builder *b) {
   ts_tables *m = b->m;
-  survey found = {0, 0, 0, 0};
+  survey found = {0, 0, 0, 0, false};
   int *share = ts_scratch(b, (size_t)m->ngeom, sizeof *share), moving = 0;
   for (int i = 0; i < m->ncandidate; i++) {
     ts_pair pair = m->candidate[i];
@@ -58,10 +59,10 @@ static survey survey_contacts(ts_builder *b) {
     moving++;
   }
   if (moving) found.typical /= moving;
-  int loose = 0;
-  for (int tree = 0; tree < b->mj->ntree; tree++)
-    loose += b->mj->tree_dofnum[tree] <= TS_LOOSE_DOFS;
-  if (loose && b->mj->ntree > 1) found.typical += TS_LOOSE_DOFS;
+  for (int tree = 0; tree < b->mj->ntree; tree++) {
+    found.loose |= b->mj->ntree > 1 && b->mj->tree_dofnum[tree] <= TS_LOOSE_DOFS;
+  }
+  if (found.loose) found.typical += TS_LOOSE_DOFS;
   return found;
 }
 
@@ -126,7 +127,7 @@ void ts_build_capacity(ts_builder *b) {
   m->plan.rankable = ts_pad4((int)slab) / 2;
   // A batch that varies dof_frictionloss may give any dof a row.
   m->plan.slab_words = ts_pad4((int)slab) + ts_row_words(m->nv);
-  double hessian = fmin(dense, 2 * own);  // contacts join some of the tiles
+  double hessian = found.loose ? fmin(dense, 2 * own) : own;  // its contacts join tiles
   double usual = pool_words(m, usual_contacts(m), found.typical, hessian);
   m->plan.usual_pool_words = ts_pad4((int)fmin(slab, usual));
 }

@@ -19,7 +19,7 @@ namespace {
 constexpr size_t kAlignment = 256;
 constexpr size_t kConvoyBytes = sizeof(unsigned) * TS_CONVOYS * TS_CONVOY_WORDS;
 constexpr int kRayBlock = 128, kSortBlock = 1024;  // threads
-constexpr int kUpkeepWarps = 8;
+constexpr int kUpkeepWarps = 8, kSectorWords = 8;
 
 struct Backend {
   ts_launch launch;
@@ -85,10 +85,20 @@ __global__ void ts_ray_kernel(const __grid_constant__ ts_launch launch, int worl
   ts_scan_ray(&w, &launch.job.rays, (int)(ray - index * count));
 }
 
-// One thread for each world, in blocks of one warp so that they spread over the SMs.
+// A block takes 32 worlds. Its warps bring a field each into the cache, and the first then hashes
+// a world to a thread, which would otherwise wait for device memory at every element.
 __global__ void ts_trace_kernel(const __grid_constant__ ts_trace trace) {
-  unsigned index = blockIdx.x * 32 + threadIdx.x;
-  if (index < (unsigned)trace.worlds) ts_trace_world(&trace, (int)index);
+  ts_await_earlier_launch();
+  int first = (int)blockIdx.x * 32, count = ts_imin(trace.worlds - first, 32), lane = ts_lane();
+  unsigned seen = 0;
+  for (int f = (int)threadIdx.y; f < trace.count; f += kUpkeepWarps) {
+    size_t row = (size_t)trace.fields[f].columns << trace.fields[f].doubles;  // words
+    const unsigned *words = (const unsigned *)trace.fields[f].data + first * row;
+#pragma unroll 8
+    for (size_t i = kSectorWords * lane; i < count * row; i += kSectorWords * 32) seen |= words[i];
+  }
+  __syncthreads_or((int)seen);
+  if (threadIdx.y == 0 && lane < count) ts_trace_world(&trace, first + lane);
 }
 
 size_t aligned(size_t bytes) { return (bytes + kAlignment - 1) / kAlignment * kAlignment; }
@@ -293,8 +303,9 @@ void cuda_release(ts_batch *batch, void *array) {
 ts_status cuda_trace(ts_batch *batch, const ts_trace *trace, void *stream, ts_error *error) {
   OnDevice current(batch->options.device);
   void *arguments[] = {(void *)trace};
-  TRY(cudaLaunchKernel((const void *)ts_trace_kernel, (trace->worlds - 1) / 32 + 1, 32, arguments,
-                       0, (cudaStream_t)stream));
+  TRY(launch_kernel((Backend *)batch->backend, (const void *)ts_trace_kernel,
+                    (trace->worlds - 1) / 32 + 1, dim3(32, kUpkeepWarps), arguments, 0,
+                    (cudaStream_t)stream));
   return TS_OK;
 }
 

@@ -18,7 +18,7 @@ kernels = {
   'collide_full': ['LEG_COLLIDE', '~0', 0, 0, 128],
   'solve_crowd': ['LEG_SOLVE', pyramids, 1, 0, 128],
   'solve_warp': ['LEG_SOLVE', pyramids, 1, 0, 168],
-  'solve': ['LEG_SOLVE', pyramids, 0, 0, 96],
+  'solve': ['LEG_SOLVE', pyramids, 0, 0, 80],
   'solve_full': ['LEG_SOLVE', '~0', 0, 0, 128],
   'slab': ['WHOLE_STEP', '~0', 0, 1, 128],
 }

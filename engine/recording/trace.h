@@ -28,6 +28,7 @@ TS_FN void ts_trace_world(const ts_trace *trace, int world) {
       for (int i = 0; i < n; i++) hash = ts_mix(hash ^ ts_hash_bits_double(x[i]));
     } else {
       const float *x = (const float *)trace->fields[f].data + first;
+      TS_BY_FOURS
       for (int i = 0; i < n; i++) hash = ts_mix(hash ^ ts_hash_bits_float(x[i]));
     }
   }

@@ -148,6 +148,38 @@ START_TEST(cones_and_overflows_have_the_cpus_bits) {
 }
 END_TEST
 
+// Enough worlds that the humanoid's are sorted, and that the hands' convex pairs are parked. With
+// room for few contacts, those are then collided anew.
+START_TEST(large_batches_have_the_cpus_bits) {
+  const char *path =
+      _i ? TS_SOURCE_DIR "/scenes/dex_hand/scene.xml" : TS_SOURCE_DIR "/scenes/humanoid/scene.xml";
+  int worlds = _i ? 2000 : 10000;
+  ts_model *model = model_from_file(path, SETTINGS(_i == 2 ? "nconmax=6" : NULL));
+  ts_batch *both[] = {start(model, shapes[0], TS_CPU, worlds),
+                      start(model, shapes[0], TS_CUDA, worlds)};
+  ts_launch_facts second;
+  if (_i)
+    ck_assert(ts_batch_launch_at(both[1], 1, &second) && strcmp(second.kernel, "search") == 0);
+  if (!_i) ck_assert_int_gt(worlds, ts_batch_fact(both[1], "resident_worlds"));
+  uint8_t *marks = malloc((size_t)worlds);
+  for (int world = 0; world < worlds; world++) marks[world] = world % 3 == 0;
+  for (int k = 0; k < 2; k++) {
+    void *mask;
+    ck_ok(ts_batch_allocate(both[k], (size_t)worlds, &mask, &error));
+    ck_ok(ts_batch_copy(both[k], mask, marks, (size_t)worlds, NULL, &error));
+    take_round(both[k], model, 1, NULL);
+    ck_ok(ts_batch_forward(both[k], mask, NULL, &error));
+    ck_ok(ts_batch_wait(both[k], NULL, &error));
+    ts_batch_release(both[k], mask);
+  }
+  const char *name = differing_field(both[0], both[1]);
+  ck_assert_msg(!name, "%s differs", name);
+  free(marks);
+  for (int k = 0; k < 2; k++) ts_batch_free(both[k]);
+  ts_model_free(model);
+}
+END_TEST
+
 int main(int argc, char **argv) {
   need_gpu();
   TCase *tests = tcase_create("cuda");
@@ -159,5 +191,6 @@ int main(int argc, char **argv) {
   need_shared();
   tcase_add_loop_test(tests, every_field_has_the_cpus_bits, 0, COUNT(patterns));
   tcase_add_loop_test(tests, cones_and_overflows_have_the_cpus_bits, 0, 3);
+  tcase_add_loop_test(tests, large_batches_have_the_cpus_bits, 0, 3);
   return run_tests(tests);
 }

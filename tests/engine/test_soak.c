@@ -1,5 +1,6 @@
 // Episode after episode under random controls: no world is flagged, and memory does not grow.
 // With the argument "cuda" it takes 100,000 steps of 4096 worlds on a GPU, which lasts minutes.
+// It then needs the GPU to itself, since CUDA counts the memory of every process.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
