@@ -131,7 +131,7 @@ START_TEST(the_fused_pass_equals_factor_then_solve) {
   draw_matrix(&first, &layouts[_i], seed);
   draw_matrix(&second, &layouts[_i], seed);
   int n = first.tiled.n;
-  float b[MAX_N], fused[MAX_N], separate[MAX_N];
+  float b[MAX_N], fused[MAX_N] = {0}, separate[MAX_N] = {0};
   for (int i = 0; i < n; i++) fused[i] = separate[i] = b[i] = (float)uniform(&seed, -1, 1);
   ts_cholesky_factor_solve(&first.tiled, fused, first.scratch);
   factor(&second);
