@@ -9,17 +9,13 @@
 #include "engine/batch.h"
 #include "engine/cuda/queries.h"
 #include "engine/cuda/schedule.h"
+#include "engine/cuda/small_kernels.h"
 #include "engine/dynamics/runge_kutta.h"
-#include "engine/rays/scan.h"
-#include "engine/recording/trace.h"
-#include "engine/upkeep.h"
 
 namespace {
 
 constexpr size_t kAlignment = 256;
 constexpr size_t kConvoyBytes = sizeof(unsigned) * TS_CONVOYS * TS_CONVOY_WORDS;
-constexpr int kRayBlock = 128, kSortBlock = 1024;  // threads
-constexpr int kUpkeepWarps = 8, kSectorWords = 8;
 
 struct Backend {
   ts_launch launch;
@@ -40,66 +36,6 @@ class OnDevice {
  private:
   int before_;
 };
-
-// One warp for each world, and several to a block, since a block takes time to start.
-__global__ void ts_upkeep_kernel(const __grid_constant__ ts_launch launch, int worlds) {
-  ts_await_earlier_launch();
-  int index = (int)(blockIdx.x * kUpkeepWarps + threadIdx.y);
-  if (index >= worlds || (launch.job.mask && !launch.job.mask[index])) return;
-  ts_world w = {&launch.m, &launch.data, index, NULL, 0, NULL, NULL, false};
-  ts_upkeep(&w, &launch.job);
-}
-
-// One block queues the worlds for a kernel of the whole step, by what their last step cost.
-__global__ void ts_sort_kernel(ts_queue queue, int worlds, const int *nefc, const int *iterations,
-                               const uint8_t *mask) {
-  __shared__ int count[TS_BINS];
-  ts_await_earlier_launch();
-  int thread = (int)threadIdx.x, lane = thread & 31;
-  if (thread < TS_BINS) count[thread] = 0;
-  __syncthreads();
-  for (int first = 0; first < worlds; first += 4 * kSortBlock) {
-    int bins[4];
-    for (int k = 0, world = first + thread; k < 4; k++, world += kSortBlock) {
-      bool wanted = world < worlds && (!mask || mask[world]);
-      bins[k] = wanted ? ts_bin_of(0.25f * nefc[world] + iterations[world] + 1.0f) : -1;
-    }
-    for (int k = 0, world = first + thread; k < 4; k++, world += kSortBlock) {
-      unsigned alike = __match_any_sync(TS_ALL_LANES, bins[k]);
-      int leader = __ffs(alike) - 1, place = 0;
-      if (lane == leader && bins[k] >= 0) place = atomicAdd(count + bins[k], __popc(alike));
-      place = __shfl_sync(TS_ALL_LANES, place, leader) + __popc(alike & ((1U << lane) - 1));
-      if (bins[k] >= 0) queue.world[(size_t)bins[k] * worlds + place] = world;
-    }
-  }
-  __syncthreads();
-  if (thread < TS_BINS) queue.count[thread] = count[thread];
-}
-
-// One thread for each ray of each world.
-__global__ void ts_ray_kernel(const __grid_constant__ ts_launch launch, int worlds) {
-  size_t ray = (size_t)blockIdx.x * kRayBlock + threadIdx.x, count = launch.job.rays.count;
-  size_t index = ray / count;
-  if (index >= (size_t)worlds || (launch.job.mask && !launch.job.mask[index])) return;
-  ts_world w = {&launch.m, &launch.data, (int)index};
-  ts_scan_ray(&w, &launch.job.rays, (int)(ray - index * count));
-}
-
-// A block takes 32 worlds. Its warps bring a field each into the cache, and the first then hashes
-// a world to a thread, which would otherwise wait for device memory at every element.
-__global__ void ts_trace_kernel(const __grid_constant__ ts_trace trace) {
-  ts_await_earlier_launch();
-  int first = (int)blockIdx.x * 32, count = ts_imin(trace.worlds - first, 32), lane = ts_lane();
-  unsigned seen = 0;
-  for (int f = (int)threadIdx.y; f < trace.count; f += kUpkeepWarps) {
-    size_t row = (size_t)trace.fields[f].columns << trace.fields[f].doubles;  // words
-    const unsigned *words = (const unsigned *)trace.fields[f].data + first * row;
-#pragma unroll 8
-    for (size_t i = kSectorWords * lane; i < count * row; i += kSectorWords * 32) seen |= words[i];
-  }
-  __syncthreads_or((int)seen);
-  if (threadIdx.y == 0 && lane < count) ts_trace_world(&trace, first + lane);
-}
 
 size_t aligned(size_t bytes) { return (bytes + kAlignment - 1) / kAlignment * kAlignment; }
 

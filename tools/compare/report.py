@@ -48,6 +48,7 @@ def table(results: list[Result]) -> str:
 
 def chart(results: list[Result], path: Path) -> None:
     """Bars for one batch size; for several, speed and memory against it."""
+    from matplotlib import rc_context
     from matplotlib.figure import Figure
 
     shown = [result for result in results if result.engine in COLOURS]
@@ -61,9 +62,11 @@ def chart(results: list[Result], path: Path) -> None:
                 speeds = [result.timing.steps_per_s / 1e6 for result in own]
                 label = describe(engine, own[0].timing)
                 axes.bar_label(
-                    axes.bar(places, speeds, 0.4, color=COLOURS[engine], label=label), fmt="%.3g"
+                    axes.bar(places, speeds, 0.4, color=COLOURS[engine], label=label),
+                    fmt="%.3g",
+                    fontsize=8,
                 )
-        axes.set_xticks(range(len(workloads)), workloads, fontsize=8)
+        axes.set_xticks(range(len(workloads)), [name.replace("_", "_\n") for name in workloads])
         axes.set_ylabel(f"Million steps/s, {shown[0].task.worlds} worlds")
     else:
         axes, memory = figure.subplots(1, 2)
@@ -77,8 +80,11 @@ def chart(results: list[Result], path: Path) -> None:
                     style,
                     label=f"{workload}, {engine}",
                 )
-                memory.semilogx(worlds, [(r.timing.device_bytes or 0) >> 20 for r in own], style)
+                sizes = {r.task.worlds: r.timing.device_bytes or 0 for r in own}
+                mib = {count: size / 2**20 for count, size in sizes.items() if size > 0}
+                memory.loglog(list(mib), list(mib.values()), style)
         axes.set(xlabel="Worlds", ylabel="Steps/s")
         memory.set(xlabel="Worlds", ylabel="MiB of the GPU")
     axes.legend(fontsize=8)
-    figure.savefig(path)
+    with rc_context({"svg.fonttype": "none"}):
+        figure.savefig(path, facecolor="white")
