@@ -1,4 +1,5 @@
-// A pool of threads that share out a range of items.
+// A pool of threads that share out a range of items. Each has the same share in every round, whose
+// memory therefore stays in its cache, and then helps its neighbours with theirs.
 #include "base/workers.h"
 
 #include <fenv.h>
@@ -7,13 +8,18 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 
 // Steps often follow each other faster than a sleeping thread wakes, so a thread polls first.
 // It never yields: on a busy machine that would cost a whole time slice at every step.
 #define POLLS 50000
 #define CHUNKS_PER_THREAD 32
+#define MOST_HELPED 16
+#define CACHE_LINE 64
 
 typedef struct {
+  _Alignas(CACHE_LINE) atomic_llong next_item;  // of its share
+  long long end_item;
   ts_workers *pool;
   pthread_t thread;
   int index;
@@ -24,7 +30,6 @@ struct ts_workers {
   pthread_cond_t changed;
   atomic_uint begun, finished;  // rounds of work
   atomic_int busy;
-  atomic_llong next_item;
   ts_item_call call;  // NULL stops the threads
   void *context;
   int items, threads;
@@ -57,10 +62,14 @@ static void take_items(ts_workers *pool, int thread) {
   fenv_t callers;
   (void)fegetenv(&callers);
   (void)fesetenv(FE_DFL_ENV);
-  long long chunk = 1 + pool->items / (CHUNKS_PER_THREAD * pool->threads), first;
-  while ((first = atomic_fetch_add(&pool->next_item, chunk)) < pool->items) {
-    for (long long item = first; item < first + chunk && item < pool->items; item++) {
-      pool->call(pool->context, thread, (int)item);
+  long long chunk = 1 + pool->items / (CHUNKS_PER_THREAD * pool->threads);
+  for (int k = 0; k < pool->threads && k <= MOST_HELPED; k++) {
+    worker *owner = &pool->workers[(thread + k) % pool->threads];
+    while (atomic_load(&owner->next_item) < owner->end_item) {
+      long long first = atomic_fetch_add(&owner->next_item, chunk);
+      for (long long item = first; item < first + chunk && item < owner->end_item; item++) {
+        pool->call(pool->context, thread, (int)item);
+      }
     }
   }
   (void)fesetenv(&callers);
@@ -78,8 +87,10 @@ static void *serve(void *argument) {
 }
 
 ts_workers *ts_workers_start(int threads) {
-  ts_workers *pool = calloc(1, sizeof *pool + (size_t)threads * sizeof(worker));
+  size_t bytes = sizeof(ts_workers) + (size_t)threads * sizeof(worker);
+  ts_workers *pool = aligned_alloc(CACHE_LINE, bytes);
   if (!pool) return NULL;
+  memset(pool, 0, bytes);
   pthread_mutex_init(&pool->mutex, NULL);
   pthread_cond_init(&pool->changed, NULL);
   for (pool->threads = 1; pool->threads < threads; pool->threads++) {
@@ -106,7 +117,11 @@ void ts_workers_run(ts_workers *workers, ts_item_call call, void *context, int i
   workers->call = call;
   workers->context = context;
   workers->items = items;
-  atomic_store(&workers->next_item, 0);
+  for (long long i = 0; i < workers->threads; i++) {
+    atomic_store_explicit(&workers->workers[i].next_item, i * items / workers->threads,
+                          memory_order_relaxed);
+    workers->workers[i].end_item = (i + 1) * items / workers->threads;
+  }
   atomic_store(&workers->busy, workers->threads - 1);
   bool shared = workers->threads > 1;
   if (shared) announce(workers, &workers->begun);
