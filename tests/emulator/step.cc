@@ -1,4 +1,4 @@
-// The GPU's own version of the step (register tiles, shuffles, ballots), compiled for fibers.
+// The GPU's own version of the step (strips, shuffles, ballots), compiled for fibers.
 #include "tests/emulator/step.h"
 
 #include "tests/emulator/intrinsics.h"
