@@ -15,10 +15,9 @@
 #define POLLS 50000
 #define CHUNKS_PER_THREAD 32
 #define MOST_HELPED 16
-#define CACHE_LINE 64
 
 typedef struct {
-  _Alignas(CACHE_LINE) atomic_llong next_item;  // of its share
+  _Alignas(TS_CACHE_LINE) atomic_llong next_item;  // of its share
   long long end_item;
   ts_workers *pool;
   pthread_t thread;
@@ -88,7 +87,7 @@ static void *serve(void *argument) {
 
 ts_workers *ts_workers_start(int threads) {
   size_t bytes = sizeof(ts_workers) + (size_t)threads * sizeof(worker);
-  ts_workers *pool = aligned_alloc(CACHE_LINE, bytes);
+  ts_workers *pool = aligned_alloc(TS_CACHE_LINE, bytes);
   if (!pool) return NULL;
   memset(pool, 0, bytes);
   pthread_mutex_init(&pool->mutex, NULL);

@@ -2,6 +2,8 @@
 #ifndef TS_BASE_WORKERS_H
 #define TS_BASE_WORKERS_H
 
+#define TS_CACHE_LINE 64  // bytes
+
 typedef struct ts_workers ts_workers;
 
 // Called for each item, with the index of the thread that took it. The caller's thread is 0.

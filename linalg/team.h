@@ -20,7 +20,7 @@
 // Inside a job, code is uniform over that warp alone, and uses TS_WARP_FOR,
 // TS_WARP_ONE, TS_WARP_SCAN with ts_warp_claim, ts_warp_barrier and TS_REDUCE.
 //
-// ts_all_warps(condition) is a team barrier, and tells whether a condition holds in every warp.
+// ts_all_warps(condition) waits for any other warps, and tells whether the condition holds in all.
 //
 // ts_agreed(condition) is the condition itself, which must be uniform. Put it round a branch on a
 // ts_sum that has team calls inside: a GPU's compiler cannot see that the lanes agree, and would

@@ -60,10 +60,6 @@ TS_FN ts_vec4 ts_load_if(bool wanted, const ts_vec4 *place) {
   return wanted ? *place : ts_v4(0.0f, 0.0f, 0.0f, 0.0f);
 }
 
-TS_FN ts_vec4 ts_times4(ts_vec4 a, ts_vec4 b) {
-  return ts_v4(a.x * b.x, a.y * b.y, a.z * b.z, a.w * b.w);
-}
-
 // sum - a . b, from the first term or from the last.
 TS_FN float ts_less_dot4(float sum, ts_vec4 a, ts_vec4 b, bool rising) {
   if (rising) return fmaf(-a.w, b.w, fmaf(-a.z, b.z, fmaf(-a.y, b.y, fmaf(-a.x, b.x, sum))));
@@ -113,7 +109,7 @@ TS_FN uint32_t ts_strips_of_lane(int lane) {
          (0x66655555U >> shift & 15) << 16 | (0x77776666U >> shift & 15) << 24;
 }
 
-// The same for a diagonal tile's strips before the g-th. Those are short, so lanes take their
+// ts_sweep for a diagonal tile's strips before the g-th. Those are short, so lanes take their
 // columns end to end.
 TS_FN void ts_sweep_triangle(ts_vec4 u, const ts_vec4 *l, int g, ts_vec4 *tile, int lane,
                              uint32_t strips) {

@@ -92,9 +92,8 @@ TS_FN void ts_factor_panel(const ts_tiled *a, int k, ts_band own, int j) {
                 ts_tiled_band(a, j).size);
 }
 
-// The rank-1 update of tile_rows.h in one pass, from the last column of tiles to the first.
-// entry(k, its band) gives this lane's entry of v. It takes every `step`-th tile, and `skip` tiles
-// first.
+// tile_rows.h's rank-1 update. entry(k, its band) gives this lane's entry of v. It passes over the
+// last `skip` tiles, and then takes every `step`-th.
 template <class Entry>
 TS_FN bool ts_update_by_warp(const ts_tiled *a, Entry entry, float scale, float *scratch, int skip,
                              int step) {

@@ -70,6 +70,14 @@ TS_FN float ts_add_dot4(float sum, ts_vec4 a, ts_vec4 b) {
   return fmaf(a.w, b.w, fmaf(a.z, b.z, fmaf(a.y, b.y, fmaf(a.x, b.x, sum))));
 }
 
+TS_FN ts_vec4 ts_times4(ts_vec4 a, ts_vec4 b) {
+  return ts_v4(a.x * b.x, a.y * b.y, a.z * b.z, a.w * b.w);
+}
+
+TS_FN ts_vec4 ts_add_scaled4(ts_vec4 sum, ts_vec4 j, float s) {
+  return ts_v4(fmaf(j.x, s, sum.x), fmaf(j.y, s, sum.y), fmaf(j.z, s, sum.z), fmaf(j.w, s, sum.w));
+}
+
 TS_FN ts_vec3 ts_cross(ts_vec3 a, ts_vec3 b) {
   return ts_v3(fmaf(a.y, b.z, -(a.z * b.y)), fmaf(a.z, b.x, -(a.x * b.z)),
                fmaf(a.x, b.y, -(a.y * b.x)));

@@ -89,7 +89,7 @@ static double pool_words(const ts_tables *m, double contacts, double dofs, doubl
   }
   return ts_vector_words(m->nv, m->ntile) + ts_row_words(m->most_fixed_rows) +
          ts_row_words(4) * quads + (2.0 * m->ntile + 1) * quads + 8 +
-         ts_pad4(ts_pattern_size(m->ntile)) + 4.5 * columns + ts_dof_list_words(8) + hessian;
+         ts_pad4(ts_pattern_size(m->ntile)) + 4.5 * columns + ts_dof_list_words(1) + hessian;
 }
 
 static double dense_hessian_words(const ts_tables *m) {

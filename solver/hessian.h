@@ -57,7 +57,7 @@ TS_FN ts_vec4 ts_add_sliding(const ts_problem *p, int q, int tile, int column, t
 TS_FN ts_vec4 ts_weighted_column(const ts_problem *p, int q, int tile, int column) {
   ts_vec4 j = p->J[p->reach[q * p->H.ntile + tile].adr + column];
   ts_vec4 w = ((const ts_vec4 *)p->weight)[q];
-  ts_vec4 weighted = ts_v4(j.x * w.x, j.y * w.y, j.z * w.z, j.w * w.w);
+  ts_vec4 weighted = ts_times4(j, w);
   bool cone = ts_in_cone(p, p->row[4 * (ptrdiff_t)q]);
   return cone ? ts_add_sliding(p, q, tile, column, weighted) : weighted;
 }

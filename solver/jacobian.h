@@ -4,10 +4,6 @@
 
 #include "solver/problem.h"
 
-TS_FN ts_vec4 ts_add_scaled4(ts_vec4 sum, ts_vec4 j, float s) {
-  return ts_v4(fmaf(j.x, s, sum.x), fmaf(j.y, s, sum.y), fmaf(j.z, s, sum.z), fmaf(j.w, s, sum.w));
-}
-
 // A GPU loads this many columns before it needs the first.
 #define TS_COLUMNS_AT_ONCE (TS_WARP_WIDTH == 32 ? 4 : 1)
 
@@ -53,8 +49,8 @@ TS_FN ts_span ts_quads_of_tile(const ts_problem *p, int k) {
 }
 
 // Two quads at a time, so that their loads overlap.
-TS_FN void ts_gather_tile(const ts_problem *p, int k, ts_span span) {
-  int lane = ts_warp_lane(), i = span.first + ts_imin(lane, span.size - 1);
+TS_FN void ts_gather_tile(const ts_problem *p, int k, ts_band band) {
+  int lane = ts_warp_lane(), i = band.first + ts_imin(lane, band.size - 1);
   float sum = p->nrow > 4 * p->nquad ? ts_unit_force(p, i) : 0.0f;
   ts_span left = ts_quads_of_tile(p, k);
   const ts_reach *reach = p->reach + (left.first * p->H.ntile + k);
@@ -69,12 +65,12 @@ TS_FN void ts_gather_tile(const ts_problem *p, int k, ts_span span) {
     more = ts_add_dot4(sum, b, force[1]);
     if (in_two) sum = more;
   }
-  if (lane < span.size) p->gradient[i] = p->smooth_gradient[i] - sum;
+  if (lane < band.size) p->gradient[i] = p->smooth_gradient[i] - sum;
 }
 #else
-TS_FN void ts_gather_tile(const ts_problem *p, int k, ts_span span) {
-  float *sums = p->gradient + span.first;
-  TS_WARP_FOR (bit, span.size) sums[bit] = ts_unit_force(p, span.first + bit);
+TS_FN void ts_gather_tile(const ts_problem *p, int k, ts_band band) {
+  float *sums = p->gradient + band.first;
+  TS_WARP_FOR (bit, band.size) sums[bit] = ts_unit_force(p, band.first + bit);
   TS_WARP_ONE {
     for (int q = 0; q < p->nquad; q++) {
       ts_reach reach = p->reach[q * p->H.ntile + k];
@@ -82,17 +78,13 @@ TS_FN void ts_gather_tile(const ts_problem *p, int k, ts_span span) {
       TS_EACH_BIT (bit, reach.mask) sums[bit] = ts_add_dot4(sums[bit], *column++, force);
     }
   }
-  TS_WARP_FOR (bit, span.size) sums[bit] = p->smooth_gradient[span.first + bit] - sums[bit];
+  TS_WARP_FOR (bit, band.size) sums[bit] = p->smooth_gradient[band.first + bit] - sums[bit];
 }
 #endif
 
 // gradient = smooth_gradient - J' force, taking the unit rows and then the quads in order.
 TS_FN void ts_gather_gradient(const ts_problem *p) {
-  TS_WARP_EACH (k, p->H.ntile) {
-    ts_band band = ts_tiled_band(&p->H, k);
-    ts_span span = {band.first, band.size};
-    ts_gather_tile(p, k, span);
-  }
+  TS_WARP_EACH (k, p->H.ntile) ts_gather_tile(p, k, ts_tiled_band(&p->H, k));
 }
 
 // Row r's entry for one dof of tile k, which begins at dof `first`.

@@ -12,8 +12,6 @@
 #include "engine/step.h"
 #include "engine/upkeep.h"
 
-#define CACHE_LINE 64
-
 typedef struct {
   float *fast, *slab;
 } team_memory;
@@ -86,8 +84,8 @@ static double usable_bytes(void) {
 
 static float *allocate_words(int words) {
   void *memory;
-  return posix_memalign(&memory, CACHE_LINE, sizeof(float) * (size_t)ts_imax(words, 1)) ? NULL
-                                                                                        : memory;
+  return posix_memalign(&memory, TS_CACHE_LINE, sizeof(float) * (size_t)ts_imax(words, 1)) ? NULL
+                                                                                           : memory;
 }
 
 static ts_status cpu_open(ts_batch *batch, size_t bytes, ts_error *error) {

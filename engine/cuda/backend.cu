@@ -55,6 +55,7 @@ ts_status size_teams(ts_batch *batch, const cudaDeviceProp &gpu, ts_error *error
       cuda->schedule.count > 1 ? aligned(ts_baton_bytes(&m.plan, cuda->schedule.count == TS_NLEG))
                                : 0;
   o.team_width = 32 * solver.warps;
+  static_assert(sizeof batch->launches == TS_NLEG * sizeof *batch->launches);
   for (int i = 0; i < cuda->schedule.count; i++) {
     const Launch &l = cuda->schedule.launch[i];
     batch->launches[i] = {l.kernel->name, 32 * l.warps, l.registers, l.shared_bytes, l.resident};

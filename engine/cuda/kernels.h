@@ -5,8 +5,9 @@
 #include "engine/cuda/queue.h"
 #include "engine/cuda/relay.h"
 
-#define TS_CONVOYS 256      // more than any GPU has SMs
-#define TS_CONVOY_WORDS 32  // a cache line each
+#define TS_CROWD_REGISTERS 128  // a solve of one warp that is held to these forms convoys
+#define TS_CONVOYS 256          // more than any GPU has SMs
+#define TS_CONVOY_WORDS 32      // a cache line each
 
 typedef struct {
   char *batons;

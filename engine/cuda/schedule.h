@@ -14,8 +14,8 @@ constexpr int kSharedPerWarp = 14 << 10;  // bytes, when registers allow 16 warp
 
 // A kernel held to these registers spills, which pays only if shared memory too lets all the worlds
 // that they allow be resident.
-constexpr int kTinyRegisters = 64, kTinyShared = 6272;         // a whole step; bytes
-constexpr int kCrowdRegisters = 128, kCrowdShared = 15 << 10;  // a solve of one warp
+constexpr int kTinyRegisters = 64, kTinyShared = 6272;  // a whole step; bytes
+constexpr int kCrowdShared = 15 << 10;                  // a solve of one warp
 
 constexpr int kParkingPairs = 1 << 19;  // convex candidates, over all worlds
 
@@ -53,7 +53,8 @@ int64_t usual_bytes(const ts_tables &m) {
 }
 
 bool pays(const ts_kernel &kernel, const ts_tables &m) {
-  if (kernel.leg == TS_LEG_SOLVE && kernel.one_warp && kernel.most_registers <= kCrowdRegisters) {
+  if (kernel.leg == TS_LEG_SOLVE && kernel.one_warp &&
+      kernel.most_registers <= TS_CROWD_REGISTERS) {
     return usual_bytes(m) <= kCrowdShared;
   }
   int64_t bytes = std::max<int64_t>(usual_bytes(m), 4LL * ts_least_fast_words(&m.plan, 1));

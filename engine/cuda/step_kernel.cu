@@ -73,7 +73,7 @@ static __global__ void __maxnreg__(TS_REGISTERS)
                     space.given_contacts};
   ts_world w = owner;
   w.ticks = launch.job.ticks;
-  if (TS_LEG == TS_LEG_SOLVE && TS_ONE_WARP && TS_REGISTERS <= 128)
+  if (TS_LEG == TS_LEG_SOLVE && TS_ONE_WARP && TS_REGISTERS <= TS_CROWD_REGISTERS)
     w.convoy = ts_convoy_here(launch.relay);
   if (TS_IN_SLAB) {
     w.fast = w.slab + launch.m.plan.slab_words;
