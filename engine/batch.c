@@ -182,6 +182,17 @@ ts_status ts_batch_copy(ts_batch *batch, void *target, const void *source, size_
   return batch->calls->copy(batch, target, source, bytes, stream, error);
 }
 
+ts_status ts_batch_copy_rows(ts_batch *batch, const ts_row_copy *copies, int count,
+                             const uint8_t *mask, void *stream, ts_error *error) {
+  if (count < 0) return ts_fail(error, TS_BAD_INPUT, "cannot make %d copies", count);
+  if (!batch || (count && !copies)) return ts_fail(error, TS_BAD_INPUT, "an argument is NULL");
+  for (int i = 0; i < count; i++) {
+    if (copies[i].row_bytes && !(copies[i].target && copies[i].source))
+      return ts_fail(error, TS_BAD_INPUT, "copy %d has a NULL array", i);
+  }
+  return batch->calls->copy_rows(batch, copies, count, mask, stream, error);
+}
+
 static ts_status resize_replay(ts_batch *batch, size_t bytes, ts_error *error) {
   void *replay = NULL;
   ts_batch_release(batch, batch->replay);

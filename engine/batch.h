@@ -21,8 +21,15 @@ typedef struct {
                     ts_error *error);
   ts_status (*allocate)(ts_batch *batch, size_t bytes, void **array, ts_error *error);
   void (*release)(ts_batch *batch, void *array);
+  ts_status (*copy_rows)(ts_batch *batch, const ts_row_copy *copies, int count, const uint8_t *mask,
+                         void *stream, ts_error *error);
   // Hashes every world for a recording, without waiting.
   ts_status (*trace)(ts_batch *batch, const struct ts_trace *trace, void *stream, ts_error *error);
+  // Notes how far the stream's work has been given. `*mark` is NULL at first, and can be set anew.
+  ts_status (*mark)(ts_batch *batch, void **mark, void *stream, ts_error *error);
+  // Gives a stream of the batch's own, which waits for the work up to the mark and for no more.
+  ts_status (*branch)(ts_batch *batch, void *mark, void **stream, ts_error *error);
+  void (*drop_mark)(ts_batch *batch, void *mark);
 } ts_backend_calls;
 
 struct ts_batch {

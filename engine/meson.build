@@ -9,9 +9,9 @@ engine_sources += files(
   'recording/recorder.c',
   'recording/replay.c',
   'recording/stages.c',
+  'recording/trail.c',
   'recording/trajectory.c',
   'recording/writer.c',
-  'row_copy.c',
 )
 engine_args = []
 cuda_objects = []

@@ -6,10 +6,6 @@
 
 #include "linalg/scalar.h"
 
-#ifdef __cplusplus
-extern "C" {
-#endif
-
 typedef uint32_t __attribute__((may_alias)) ts_any_word;
 
 // One lane's share of the row.
@@ -23,13 +19,5 @@ TS_FN void ts_copy_row(const ts_row_copy *copy, size_t world, size_t lane, size_
   for (size_t i = lane; i < copy->row_bytes / sizeof(ts_any_word); i += lanes)
     ((ts_any_word *)target)[i] = ((const ts_any_word *)source)[i];
 }
-
-// In a build with CUDA.
-ts_status ts_cuda_copy_rows(int device, int worlds, const ts_row_copy *copies, int count,
-                            const uint8_t *mask, void *stream, ts_error *error);
-
-#ifdef __cplusplus
-}
-#endif
 
 #endif

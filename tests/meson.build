@@ -45,6 +45,9 @@ foreach suite : suites
     dependencies: [internals_dep, check_dep, dependency('libcjson', include_type: 'system')],
   )
   test(name, program, suite: name in long_suites ? [folder, 'long'] : folder, timeout: 600)
+  if name == 'recording'
+    test('recording_cuda', program, args: 'cuda', suite: folder, timeout: 600)
+  endif
 endforeach
 
 program = executable('test_batched', 'linalg/test_batched.c',

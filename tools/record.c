@@ -13,8 +13,10 @@ static double record_all(const simulation *sim, ts_recorder *recorder) {
   double first_step_done = clock_seconds();
   ts_error error;
   ts_status status = TS_OK;
-  for (; !status && bar.done < bar.total; progress_add(&bar, 1)) {
-    status = ts_recorder_step(recorder, 1, NULL, &error);
+  for (uint64_t length = 1; !status && bar.done < bar.total; progress_add(&bar, length)) {
+    const uint64_t left = bar.total - bar.done;
+    if (bar.done) length = left < MAX_STEPS_PER_CALL ? left : MAX_STEPS_PER_CALL;
+    status = ts_recorder_step(recorder, (int)length, NULL, &error);
     if (status || bar.done) continue;
     status = ts_batch_wait(sim->batch, NULL, &error);
     first_step_done = clock_seconds();

@@ -5,7 +5,7 @@
 #include "tools/outcome.h"
 #include "tools/progress.h"
 
-enum { MAX_STEPS_PER_CALL = 20, CALLS_PER_WAIT = 16 };
+enum { CALLS_PER_WAIT = 16 };
 
 // How many steps from `step` on can go in one call, because they share their controls.
 static uint64_t call_length(const options *o, uint64_t step, uint64_t left) {

@@ -5,6 +5,8 @@
 #include "tools/options.h"
 #include "tools/snapshot.h"
 
+enum { MAX_STEPS_PER_CALL = 20 };  // so that a progress bar moves
+
 typedef struct {
   const options *options;
   ts_model *model;

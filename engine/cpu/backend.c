@@ -9,6 +9,7 @@
 #include "engine/cpu/queries.h"
 #include "engine/rays/scan.h"
 #include "engine/recording/trace.h"
+#include "engine/row_copy.h"
 #include "engine/step.h"
 #include "engine/upkeep.h"
 
@@ -161,6 +162,17 @@ static void cpu_release(ts_batch *batch, void *array) {
   free(array);
 }
 
+static ts_status cpu_copy_rows(ts_batch *batch, const ts_row_copy *copies, int count,
+                               const uint8_t *mask, void *stream, ts_error *error) {
+  (void)stream, (void)error;
+  for (int i = 0; i < count; i++) {
+    for (size_t world = 0; copies[i].row_bytes && world < (size_t)batch->options.worlds; world++) {
+      if (!mask || mask[world]) ts_copy_row(&copies[i], world, 0, 1);
+    }
+  }
+  return TS_OK;
+}
+
 static void trace_world(void *trace, int thread, int index) {
   (void)thread;
   ts_trace_world(trace, index);
@@ -173,5 +185,20 @@ static ts_status cpu_trace(ts_batch *batch, const ts_trace *trace, void *stream,
   return TS_OK;
 }
 
-const ts_backend_calls ts_cpu_calls = {cpu_open,     cpu_close,   cpu_run,  cpu_copy,
-                                       cpu_allocate, cpu_release, cpu_trace};
+// Work is done when its call returns, so a mark has nothing to note.
+static ts_status cpu_mark(ts_batch *batch, void **mark, void *stream, ts_error *error) {
+  (void)batch, (void)mark, (void)stream, (void)error;
+  return TS_OK;
+}
+
+static ts_status cpu_branch(ts_batch *batch, void *mark, void **stream, ts_error *error) {
+  (void)batch, (void)mark, (void)error;
+  *stream = NULL;
+  return TS_OK;
+}
+
+static void cpu_drop_mark(ts_batch *batch, void *mark) { (void)batch, (void)mark; }
+
+const ts_backend_calls ts_cpu_calls = {cpu_open,     cpu_close,   cpu_run,       cpu_copy,
+                                       cpu_allocate, cpu_release, cpu_copy_rows, cpu_trace,
+                                       cpu_mark,     cpu_branch,  cpu_drop_mark};

@@ -20,6 +20,7 @@ constexpr size_t kConvoyBytes = sizeof(unsigned) * TS_CONVOYS * TS_CONVOY_WORDS;
 struct Backend {
   ts_launch launch;
   Schedule schedule;
+  cudaStream_t side;  // see cuda_branch
 };
 
 // Makes the batch's GPU current for a call, and then the caller's again.
@@ -152,7 +153,9 @@ void cuda_close(ts_batch *batch) {
   OnDevice current(batch->options.device);
   cudaFree(batch->memory);
   cudaFree(batch->replay);
-  free(batch->backend);
+  Backend *cuda = (Backend *)batch->backend;
+  if (cuda && cuda->side) cudaStreamDestroy(cuda->side);
+  free(cuda);
 }
 
 // Where the kernels can await it, a launch overlaps the end of the one before. That saves 2 µs.
@@ -237,19 +240,56 @@ void cuda_release(ts_batch *batch, void *array) {
   cudaFree(array);
 }
 
+ts_status cuda_copy_rows(ts_batch *batch, const ts_row_copy *copies, int count, const uint8_t *mask,
+                         void *stream, ts_error *error) {
+  OnDevice current(batch->options.device);
+  RowCopies some = {};
+  void *arguments[] = {&some, &batch->options.worlds, &mask};
+  for (int left = count; left > 0; left -= kCopiesPerLaunch) {
+    dim3 grid((batch->options.worlds - 1) / kUpkeepWarps + 1, std::min(left, kCopiesPerLaunch));
+    std::copy_n(copies + (count - left), grid.y, some.items);
+    TRY(launch_kernel((Backend *)batch->backend, (const void *)ts_row_copy_kernel, grid,
+                      dim3(32, kUpkeepWarps), arguments, 0, (cudaStream_t)stream));
+  }
+  return TS_OK;
+}
+
 ts_status cuda_trace(ts_batch *batch, const ts_trace *trace, void *stream, ts_error *error) {
   OnDevice current(batch->options.device);
   void *arguments[] = {(void *)trace};
-  TRY(launch_kernel((Backend *)batch->backend, (const void *)ts_trace_kernel,
-                    (trace->worlds - 1) / 32 + 1, dim3(32, kUpkeepWarps), arguments, 0,
-                    (cudaStream_t)stream));
+  TRY(cudaLaunchKernel((const void *)ts_trace_kernel, (trace->worlds - 1) / kTraceBlock + 1,
+                       kTraceBlock, arguments, 0, (cudaStream_t)stream));
   return TS_OK;
+}
+
+ts_status cuda_mark(ts_batch *batch, void **mark, void *stream, ts_error *error) {
+  OnDevice current(batch->options.device);
+  cudaEvent_t event = (cudaEvent_t)*mark;
+  if (!event) TRY(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+  *mark = event;
+  TRY(cudaEventRecord(event, (cudaStream_t)stream));
+  return TS_OK;
+}
+
+ts_status cuda_branch(ts_batch *batch, void *mark, void **stream, ts_error *error) {
+  OnDevice current(batch->options.device);
+  cudaStream_t &side = ((Backend *)batch->backend)->side;
+  if (!side) TRY(cudaStreamCreateWithFlags(&side, cudaStreamNonBlocking));
+  TRY(cudaStreamWaitEvent(side, (cudaEvent_t)mark));
+  *stream = side;
+  return TS_OK;
+}
+
+void cuda_drop_mark(ts_batch *batch, void *mark) {
+  OnDevice current(batch->options.device);
+  cudaEventDestroy((cudaEvent_t)mark);
 }
 
 }  // namespace
 
-const ts_backend_calls ts_cuda_calls = {cuda_open,     cuda_close,   cuda_run,  cuda_copy,
-                                        cuda_allocate, cuda_release, cuda_trace};
+const ts_backend_calls ts_cuda_calls = {cuda_open,     cuda_close,   cuda_run,       cuda_copy,
+                                        cuda_allocate, cuda_release, cuda_copy_rows, cuda_trace,
+                                        cuda_mark,     cuda_branch,  cuda_drop_mark};
 
 ts_status ts_cuda_start(int device, ts_error *error) {
   int count = 0;
@@ -263,8 +303,9 @@ ts_status ts_cuda_start(int device, ts_error *error) {
   }
   TRY(cudaInitDevice(device, 0, 0));
   OnDevice current(device);
+  // This also loads that kernel. To load it at a recording's first block would drain the GPU.
   cudaFuncAttributes about;
-  if (cudaFuncGetAttributes(&about, (const void *)ts_upkeep_kernel) == cudaSuccess) return TS_OK;
+  if (cudaFuncGetAttributes(&about, (const void *)ts_trace_kernel) == cudaSuccess) return TS_OK;
   return ts_fail(error, TS_DEVICE_ERROR, "this build cannot run on GPU %d (see -Dgpu_archs): %s",
                  device, cudaGetErrorString(cudaGetLastError()));
 }

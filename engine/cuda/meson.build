@@ -72,7 +72,6 @@ foreach word : dry_run.replace('"', ' ').split()
 endforeach
 
 units = {'backend': ['backend.cu', []], 'queries': ['queries.cu', []]}
-units += {'row_copy': ['row_copy.cu', []]}
 units += {'cholesky': ['../../linalg/batched/cuda.cu',
                        ['-DTS_CUDA_LIBRARIES="@0@"'.format(cuda_library_dirs[0])]]}
 foreach name, settings : kernels

@@ -94,9 +94,10 @@ bool parks(const ts_tables &m, const ts_batch_options &o) {
 Schedule choose_launches(const ts_tables &m, const ts_batch_options &o, const cudaDeviceProp &gpu) {
   Schedule schedule = {1, {find_launch(m, o, TS_WHOLE_STEP, false)}};
   if (!schedule.last().kernel) {
+    bool parking = parks(m, o);
     schedule.count = 0;
     for (int leg = 0; leg < TS_NLEG; leg++) {
-      if ((leg == TS_LEG_SEARCH || leg == TS_LEG_TOUCH) && !parks(m, o)) continue;
+      if ((leg == TS_LEG_SEARCH || leg == TS_LEG_TOUCH) && !parking) continue;
       schedule.launch[schedule.count++] = find_launch(m, o, (ts_leg)leg, false);
     }
   }

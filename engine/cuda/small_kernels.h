@@ -1,17 +1,18 @@
-// The kernels beside the step: upkeep, sorting, rays and a recording's hashes. backend.cu launches
-// them.
+// The kernels beside the step: upkeep, sorting, rays, copies and a recording's hashes. backend.cu
+// launches them.
 #ifndef TS_ENGINE_CUDA_SMALL_KERNELS_H
 #define TS_ENGINE_CUDA_SMALL_KERNELS_H
 
 #include "engine/cuda/kernels.h"
 #include "engine/rays/scan.h"
 #include "engine/recording/trace.h"
+#include "engine/row_copy.h"
 #include "engine/upkeep.h"
 
 namespace {
 
-constexpr int kRayBlock = 128, kSortBlock = 1024;  // threads
-constexpr int kUpkeepWarps = 8, kSectorWords = 8;
+constexpr int kRayBlock = 128, kSortBlock = 1024, kTraceBlock = 64;  // threads
+constexpr int kUpkeepWarps = 8, kCopiesPerLaunch = 32;
 
 // One warp for each world, and several to a block, since a block takes time to start.
 __global__ void ts_upkeep_kernel(const __grid_constant__ ts_launch launch, int worlds) {
@@ -57,20 +58,23 @@ __global__ void ts_ray_kernel(const __grid_constant__ ts_launch launch, int worl
   ts_scan_ray(&w, &launch.job.rays, (int)(ray - index * count));
 }
 
-// A block takes 32 worlds. Its warps bring a field each into the cache, and the first then hashes
-// a world to a thread, which would otherwise wait for device memory at every element.
-__global__ void ts_trace_kernel(const __grid_constant__ ts_trace trace) {
+struct RowCopies {
+  ts_row_copy items[kCopiesPerLaunch];
+};
+
+// One warp for each world of each copy.
+__global__ void ts_row_copy_kernel(const __grid_constant__ RowCopies copies, int worlds,
+                                   const uint8_t *mask) {
   ts_await_earlier_launch();
-  int first = (int)blockIdx.x * 32, count = ts_imin(trace.worlds - first, 32), lane = ts_lane();
-  unsigned seen = 0;
-  for (int f = (int)threadIdx.y; f < trace.count; f += kUpkeepWarps) {
-    size_t row = (size_t)trace.fields[f].columns << trace.fields[f].doubles;  // words
-    const unsigned *words = (const unsigned *)trace.fields[f].data + first * row;
-#pragma unroll 8
-    for (size_t i = kSectorWords * lane; i < count * row; i += kSectorWords * 32) seen |= words[i];
-  }
-  __syncthreads_or((int)seen);
-  if (threadIdx.y == 0 && lane < count) ts_trace_world(&trace, first + lane);
+  size_t world = (size_t)blockIdx.x * kUpkeepWarps + threadIdx.y;
+  if (world < (size_t)worlds && (!mask || mask[world]))
+    ts_copy_row(&copies.items[blockIdx.y], world, threadIdx.x, blockDim.x);
+}
+
+// One thread for each world.
+__global__ void ts_trace_kernel(const __grid_constant__ ts_trace trace) {
+  size_t world = (size_t)blockIdx.x * kTraceBlock + threadIdx.x;
+  if (world < (size_t)trace.worlds) ts_trace_world(&trace, (int)world);
 }
 
 }  // namespace

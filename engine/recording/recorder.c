@@ -1,33 +1,21 @@
 // The recorder: steps a batch, and queues what a replay will need.
-//
-// Hashes gather in the batch's memory and leave it in blocks. A block is written to the file only
-// just before the next wait, when a GPU has the following block's steps to get on with.
 #include <stdlib.h>
 #include <tilestep_recording.h>
 
 #include "engine/batch.h"
 #include "engine/recording/format.h"
-#include "engine/recording/trace.h"
+#include "engine/recording/trail.h"
 #include "engine/recording/writer.h"
 
 #define DEFAULT_CHECKPOINT_EVERY 100
-#define MOST_BLOCK_STEPS 50  // no steps overlap the writing of the last block, so it stays small
-#define MOST_BLOCK_HASHES (1 << 22)
-
-// clang-format off
-#define COUNT_REAL(type, name, count, width) +_Generic((type)0, float: 1, double: 1)
-// clang-format on
-_Static_assert(0 TS_STATE_FIELDS(COUNT_REAL) <= TS_MAX_TRACED, "a trace holds 16 fields of reals");
 
 struct ts_recorder {
   ts_batch *batch;
   ts_recorder_options options;
   ts_noise noise;  // as the recording began
   ts_writer out;   // which holds the first failure of any kind
-  ts_trace trace;
-  uint64_t *block;  // [block_steps, worlds] in the batch's memory; the last of `held` is `step`'s
-  int block_steps, held;
-  int64_t step, last_checkpoint;
+  ts_trail trail;
+  int64_t step;
   bool finished;
 };
 
@@ -42,42 +30,45 @@ static void copy_out(ts_recorder *r, void *target, const void *source, size_t by
 }
 
 // `array.data` is in the batch's memory.
-static void *fetch(ts_recorder *r, const char *prefix, const char *name, int64_t step,
-                   ts_array array, void *stream) {
+static void fetch(ts_recorder *r, const char *prefix, const char *name, int64_t step,
+                  ts_array array, void *stream) {
   ts_array room = {array.type, array.rows, array.columns, NULL};
   void *place = ts_writer_add(&r->out, prefix, name, step, room);
   copy_out(r, place, array.data, (size_t)array.rows * ts_row_bytes(&array), stream);
-  return place;
 }
 
 static ts_array array_of(const ts_field *field) {
   return (ts_array){field->type, field->worlds, (int64_t)field->count * field->width, field->data};
 }
 
-static void fetch_role(ts_recorder *r, ts_role role, const char *prefix, void *stream) {
+static void fetch_inputs(ts_recorder *r, void *stream) {
   ts_field field;
   for (int i = 0; ts_batch_field_at(r->batch, i, &field); i++) {
-    if (field.role == role && field.bytes)
-      fetch(r, prefix, field.name, r->step, array_of(&field), stream);
+    if (field.role == TS_INPUT && field.bytes)
+      fetch(r, "set/", field.name, r->step, array_of(&field), stream);
   }
 }
 
-static void hash_state(ts_recorder *r, void *stream) {
-  if (r->out.status) return;
-  r->trace.hashes = r->block + (size_t)r->held++ * (size_t)r->trace.worlds;
-  r->out.status = r->batch->calls->trace(r->batch, &r->trace, stream, &r->out.error);
+// Writes the hashes of the trail's oldest block, and the checkpoints that fall in it.
+static void write_block(ts_recorder *r, bool ending, void *stream) {
+  ts_trail_block block;
+  r->out.status = ts_trail_take(&r->trail, stream, &block, &r->out.error);
+  ts_array hashes = {TS_UINT64, block.count, r->batch->options.worlds, r->trail.hashes};
+  fetch(r, "", "hash", r->options.first_step + block.first, hashes, block.stream);
+  for (int64_t state = block.first; state < block.first + block.count; state++) {
+    int64_t step = r->options.first_step + state;
+    bool due = !state || step % r->options.checkpoint_every == 0 || (ending && step == r->step);
+    for (int i = 0; due && i < r->trail.count; i++) {
+      ts_field field = ts_trail_field(&r->trail, i, state);
+      fetch(r, "state/", field.name, step, array_of(&field), block.stream);
+    }
+  }
+  ts_writer_drain(&r->out);
 }
 
-static void fetch_hashes(ts_recorder *r, void *stream) {
-  ts_array hashes = {TS_UINT64, r->held, r->trace.worlds, r->block};
-  if (r->held) fetch(r, "", "hash", r->step + 1 - r->held, hashes, stream);
-  r->held = 0;
-}
-
-static void checkpoint(ts_recorder *r, void *stream) {
-  fetch_hashes(r, stream);
-  fetch_role(r, TS_STATE, "state/", stream);
-  r->last_checkpoint = r->step;
+static void add_state(ts_recorder *r, void *stream) {
+  if (!r->out.status && ts_trail_is_full(&r->trail)) write_block(r, false, stream);
+  if (!r->out.status) r->out.status = ts_trail_add(&r->trail, stream, &r->out.error);
 }
 
 static void put(void *writer, const char *name, ts_array array) {
@@ -100,7 +91,7 @@ static void put_noise(ts_recorder *r, void *stream) {
   put(&r->out, "noise/seed", (ts_array){TS_UINT64, 1, 1, &noise->seed});
   put_integer(&r->out, "noise/hold", noise->hold);
   ts_array replay = {TS_FLOAT32, noise->replay_rows, nu, noise->replay};
-  ts_array centre = {TS_FLOAT32, r->trace.worlds, nu, r->batch->data.ctrl_centre};
+  ts_array centre = {TS_FLOAT32, r->batch->options.worlds, nu, r->batch->data.ctrl_centre};
   fetch(r, "noise/", noise->replay ? "replay" : "centre", 0, noise->replay ? replay : centre,
         stream);
 }
@@ -116,9 +107,8 @@ static void begin(ts_recorder *r, void *stream) {
   put(&r->out, "model_hash", (ts_array){TS_UINT64, 1, 1, &model_hash});
   ts_archive_model(batch->model, put, &r->out);
   put_noise(r, stream);
-  hash_state(r, stream);
-  checkpoint(r, stream);
-  fetch_role(r, TS_INPUT, "set/", stream);
+  add_state(r, stream);
+  fetch_inputs(r, stream);
 }
 
 static ts_status check_unvaried(const ts_batch *batch, ts_error *error) {
@@ -152,17 +142,8 @@ ts_status ts_recorder_create(ts_batch *batch, const char *path, const ts_recorde
   ts_recorder *r = malloc(sizeof *r);
   if (!r) return ts_fail(error, TS_NO_MEMORY, "out of memory");
   *r = (ts_recorder){.batch = batch, .options = o, .noise = batch->noise, .step = o.first_step};
-  ts_field field;
-  for (int i = 0; ts_batch_field_at(batch, i, &field); i++) {
-    if (field.role == TS_STATE && field.bytes) ts_trace_field(&r->trace, &field);
-  }
-  int worlds = batch->options.worlds;
-  r->block_steps = ts_imax(1, ts_imin(MOST_BLOCK_STEPS, MOST_BLOCK_HASHES / worlds));
   ts_writer_open(&r->out, path);
-  void *block = NULL;
-  size_t bytes = sizeof *r->block * (size_t)r->block_steps * (size_t)worlds;
-  if (!r->out.status) r->out.status = ts_batch_allocate(batch, bytes, &block, &r->out.error);
-  r->block = block;
+  if (!r->out.status) r->out.status = ts_trail_open(&r->trail, batch, &r->out.error);
   begin(r, stream);
   status = outcome(r, error);
   if (status) ts_recorder_free(r);
@@ -203,7 +184,7 @@ ts_status ts_recorder_keep(ts_recorder *r, const char *name, const uint8_t *mask
   if (status) return status;
   if (field.role != TS_STATE && field.role != TS_INPUT)
     return ts_fail(error, TS_BAD_INPUT, "'%s' is neither a state nor an input field", name);
-  int worlds = r->trace.worlds, marked = mask ? 0 : worlds;
+  int worlds = r->batch->options.worlds, marked = mask ? 0 : worlds;
   uint8_t *marks = calloc((size_t)worlds, 1);
   if (!marks) return ts_fail(error, TS_NO_MEMORY, "out of memory");
   ts_writer_drain(&r->out);
@@ -221,18 +202,15 @@ ts_status ts_recorder_keep(ts_recorder *r, const char *name, const uint8_t *mask
   return outcome(r, error);
 }
 
-static void step_once(ts_recorder *r, void *stream) {
+// Within one call, nothing else can write ctrl, so a draw lasts for its whole hold.
+static void step_once(ts_recorder *r, bool first_of_call, void *stream) {
   ts_writer *out = &r->out;
-  if (r->options.draw_controls)
+  if (r->options.draw_controls &&
+      (first_of_call || r->noise.replay || r->step % r->noise.hold == 0))
     out->status = ts_batch_draw_controls(r->batch, r->step, stream, &out->error);
   if (!out->status) out->status = ts_batch_step(r->batch, 1, stream, &out->error);
   r->step++;
-  hash_state(r, stream);
-  bool due = r->step % r->options.checkpoint_every == 0;
-  if (!due && r->held < r->block_steps) return;
-  ts_writer_drain(out);
-  fetch_hashes(r, stream);
-  if (due) checkpoint(r, stream);
+  add_state(r, stream);
 }
 
 static bool same_noise(const ts_noise *a, const ts_noise *b) {
@@ -247,15 +225,14 @@ ts_status ts_recorder_step(ts_recorder *r, int steps, void *stream, ts_error *er
   if (steps < 0) return ts_fail(error, TS_BAD_INPUT, "cannot take %d steps", steps);
   if (r->options.draw_controls && !same_noise(&r->noise, &r->batch->noise))
     return ts_fail(error, TS_BAD_INPUT, "the noise must not change during a recording");
-  for (int i = 0; i < steps && !r->out.status; i++) step_once(r, stream);
+  for (int i = 0; i < steps && !r->out.status; i++) step_once(r, i == 0, stream);
   return outcome(r, error);
 }
 
 ts_status ts_recorder_finish(ts_recorder *r, void *stream, ts_error *error) {
   ts_status status = check_open(r, error);
   if (status) return status;
-  ts_writer_drain(&r->out);
-  if (r->last_checkpoint < r->step) checkpoint(r, stream);
+  while (!r->out.status && r->trail.taken < r->trail.added) write_block(r, true, stream);
   ts_writer_commit(&r->out);
   r->finished = !r->out.status;
   return outcome(r, error);
@@ -264,6 +241,6 @@ ts_status ts_recorder_finish(ts_recorder *r, void *stream, ts_error *error) {
 void ts_recorder_free(ts_recorder *r) {
   if (!r) return;
   ts_writer_close(&r->out);
-  ts_batch_release(r->batch, r->block);
+  ts_trail_close(&r->trail);
   free(r);
 }

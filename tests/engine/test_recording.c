@@ -1,4 +1,5 @@
 // Recording through the C calls: a program's own inputs and resets, flipped bits, and stages.
+// With the argument "cuda" it checks the hashes and checkpoints of a GPU's recordings instead.
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -120,6 +121,74 @@ START_TEST(an_unfinished_recording_leaves_the_earlier_one) {
 }
 END_TEST
 
+// A trail holds 4 blocks of 50 states, or of fewer in a large batch. The start is a state too.
+static const struct {
+  int worlds, steps, first_step, checkpoint_every;
+} runs[] = {
+    {3, 0, 0, 100},   {3, 49, 0, 1},     {3, 50, 7, 50},     {3, 199, 0, 100},
+    {3, 200, 33, 64}, {3, 431, 1001, 9}, {20000, 75, 0, 10}, {600000, 9, 2, 4},
+};
+enum { SMALL_RUNS = 6 };
+
+static ts_backend backend = TS_CPU;
+
+// A build with no CUDA backend lacks it, and never calls it. With flag 1, the stream and the
+// default one do not wait for each other.
+int cudaStreamCreateWithFlags(void **stream, unsigned flags) __attribute__((weak));
+
+static ts_batch *noisy_batch(int worlds) {
+  ts_batch *batch;
+  ts_batch_options options = {.worlds = worlds, .backend = backend, .threads = 1};
+  ck_ok(ts_batch_create(model, &options, &batch, &error));
+  ck_ok(ts_batch_set_noise(batch, &(ts_noise){.amplitude = 1, .hold = 6}, NULL, &error));
+  return batch;
+}
+
+static void assert_field_is(ts_batch *batch, const char *name, const void *expected, int step) {
+  ts_field f;
+  ck_ok(ts_batch_field(batch, name, &f, &error));
+  void *copy = malloc(f.bytes);
+  ck_ok(ts_batch_read(batch, name, copy, f.bytes, NULL, &error));
+  ck_assert_msg(memcmp(copy, expected, f.bytes) == 0, "%s differs at step %d", name, step);
+  free(copy);
+}
+
+// The reset after the last step must not reach the last checkpoint, which comes before it.
+START_TEST(hashes_and_checkpoints_are_those_of_a_plain_run) {
+  int first = runs[_i].first_step, last = first + runs[_i].steps, every = runs[_i].checkpoint_every;
+  void *stream = NULL;
+  if (backend == TS_CUDA) ck_assert_int_eq(cudaStreamCreateWithFlags(&stream, 1), 0);
+  ts_batch *batch = noisy_batch(runs[_i].worlds), *plain = noisy_batch(runs[_i].worlds);
+  ts_recorder *recorder = NULL;
+  ts_recorder_options options = {
+      .first_step = first, .draw_controls = 1, .checkpoint_every = every};
+  ck_ok(ts_recorder_create(batch, path, &options, stream, &recorder, &error));
+  ck_ok(ts_recorder_step(recorder, runs[_i].steps, stream, &error));
+  ck_ok(ts_batch_reset(batch, NULL, stream, &error));
+  ck_ok(ts_recorder_keep(recorder, NULL, NULL, stream, &error));
+  ck_ok(ts_recorder_finish(recorder, stream, &error));
+  ts_recorder_free(recorder);
+
+  ts_recording *recording = NULL;
+  ck_ok(ts_recording_open(path, &recording, &error));
+  ck_assert_int_eq(ts_recording_fact(recording, "steps"), runs[_i].steps);
+  for (int step = first; step <= last; step++) {
+    ck_ok(ts_batch_hash(plain, NULL, &error));
+    assert_field_is(plain, "hash", ts_recorded_hashes(recording, step, 0), step);
+    ts_chunks next = ts_checkpoint_from(recording, step);
+    bool due = step == first || step == last || step % every == 0;
+    ck_assert_int_eq(next.items->step == step, due);
+    for (size_t i = 0; due && i < next.count; i++)
+      assert_field_is(plain, next.items[i].name, next.items[i].array.data, step);
+    ck_ok(ts_batch_draw_controls(plain, step, NULL, &error));
+    ck_ok(ts_batch_step(plain, 1, NULL, &error));
+  }
+  ts_recording_free(recording);
+  ts_batch_free(batch);
+  ts_batch_free(plain);
+}
+END_TEST
+
 static ts_comparison compare_stages(ts_batch *const batches[2]) {
   ts_comparison c;
   const ts_origin origins[] = {{"", "", 0}, {"", "", 0}};
@@ -183,9 +252,16 @@ START_TEST(a_huge_size_in_the_model_is_refused_by_name) {
 }
 END_TEST
 
-int main(void) {
+int main(int argc, char **argv) {
   TCase *tests = tcase_create("recording");
   tcase_add_checked_fixture(tests, set_up, tear_down);
+  if (argc > 1 && strcmp(argv[1], "cuda") == 0) {
+    need_gpu();
+    backend = TS_CUDA;
+    tcase_add_loop_test(tests, hashes_and_checkpoints_are_those_of_a_plain_run, 0, COUNT(runs));
+    return run_tests(tests);
+  }
+  tcase_add_loop_test(tests, hashes_and_checkpoints_are_those_of_a_plain_run, 0, SMALL_RUNS);
   tcase_add_test(tests, inputs_and_resets_replay_whole_and_alone);
   tcase_add_test(tests, a_flipped_bit_is_named_by_step_and_world);
   tcase_add_test(tests, an_unfinished_recording_leaves_the_earlier_one);
