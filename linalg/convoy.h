@@ -25,25 +25,32 @@ TS_FN void ts_convoy_leave(ts_convoy convoy) {
   if (convoy && ts_lane() == 0) atomicSub(convoy, TS_CONVOY_MEMBER);
 }
 
-// Whoever finds all the members waiting opens it.
-TS_FN bool ts_gate_is_shut(ts_convoy convoy, unsigned ticket, unsigned now) {
+// Whoever finds all the members waiting, and `guests` more, opens it.
+TS_FN bool ts_gate_is_shut(ts_convoy convoy, unsigned guests, unsigned ticket, unsigned now) {
   if ((now ^ ticket) >= TS_CONVOY_OPENING) return false;
-  if ((now >> 8 & 255) < (now & 255)) return true;
+  if ((now >> 8 & 255) < (now & 255) + guests) return true;
   atomicAdd(convoy, TS_CONVOY_OPENING);
   return false;
 }
 
-TS_FN void ts_convoy_gather(ts_convoy convoy) {
-  if (!convoy) return;
+// Returns the team's ticket, in its first lane.
+TS_FN unsigned ts_gate_arrive(ts_convoy convoy) {
+  return ts_lane() == 0 ? atomicAdd(convoy, TS_CONVOY_WAITING) + TS_CONVOY_WAITING : 0;
+}
+
+TS_FN void ts_gate_pass(ts_convoy convoy, unsigned guests, unsigned ticket) {
   bool leads = ts_lane() == 0;
-  unsigned ticket = leads ? atomicAdd(convoy, TS_CONVOY_WAITING) + TS_CONVOY_WAITING : 0;
   unsigned now = ticket;
   TS_ROLLED
   for (int looks = 0; looks < TS_CONVOY_PATIENCE; looks++) {
-    if (!ts_any_lane(leads && ts_gate_is_shut(convoy, ticket, now))) break;
+    if (!ts_any_lane(leads && ts_gate_is_shut(convoy, guests, ticket, now))) break;
     if (leads) now = *(volatile unsigned *)convoy;
   }
   if (leads) atomicSub(convoy, TS_CONVOY_WAITING);
+}
+
+TS_FN void ts_convoy_gather(ts_convoy convoy) {
+  if (convoy) ts_gate_pass(convoy, 0, ts_gate_arrive(convoy));
 }
 
 #else

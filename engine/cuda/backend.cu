@@ -15,7 +15,7 @@
 namespace {
 
 constexpr size_t kAlignment = 256;
-constexpr size_t kConvoyBytes = sizeof(unsigned) * TS_CONVOYS * TS_CONVOY_WORDS;
+constexpr size_t kConvoyBytes = sizeof(unsigned) * TS_CONVOYS * TS_CONVOY_WORDS + kAlignment;
 
 struct Backend {
   ts_launch launch;
@@ -63,7 +63,7 @@ ts_status size_teams(ts_batch *batch, const cudaDeviceProp &gpu, ts_error *error
   }
   batch->fast_bytes = solver.shared_bytes;
   batch->registers = solver.registers;
-  batch->resident_worlds = std::min(o.worlds, solver.resident * gpu.multiProcessorCount);
+  batch->resident_worlds = cuda->schedule.resident_worlds;
   return TS_OK;
 }
 
@@ -83,7 +83,8 @@ size_t place_relay(const ts_batch *batch, char *memory) {
   Backend *cuda = (Backend *)batch->backend;
   ts_relay &relay = cuda->launch.relay;
   const Schedule &schedule = cuda->schedule;
-  size_t used = 0;
+  relay.convoys = (unsigned *)memory;
+  size_t used = kConvoyBytes;
   for (const Launch *l = schedule.launch; l < schedule.launch + schedule.count; l++) {
     if (!has_queue(*l, batch)) continue;
     relay.queue[l->kernel->leg] = queue_at(memory + used);
@@ -91,9 +92,8 @@ size_t place_relay(const ts_batch *batch, char *memory) {
   }
   if (schedule.count == 1) return used;
   relay.second_leg = schedule.launch[1].kernel->leg;
-  relay.convoys = (unsigned *)(memory + used);
-  relay.batons = memory + used + kConvoyBytes;
-  return used + kConvoyBytes + relay.baton_bytes * batch->options.worlds;
+  relay.batons = memory + used;
+  return used + relay.baton_bytes * batch->options.worlds;
 }
 
 // Slabs may take half as much memory as the fields, and there is at least one for each SM.
@@ -180,6 +180,8 @@ ts_status launch_step(Backend *cuda, dim3 grid, cudaStream_t stream, ts_error *e
                          &launch.data.solver_niter, &launch.job.mask};
     TRY(launch_kernel(cuda, (const void *)ts_sort_kernel, 1, kSortBlock, arguments, 0, stream));
   }
+  relay.party = launch.job.mask ? 0 : schedule.party;
+  relay.early_turns = relay.party > 1 ? schedule.resident_worlds : (int)grid.x;
   void *arguments[] = {&launch};
   for (relay.pass = 0; relay.pass < passes; relay.pass++) {
     for (const Launch *l = schedule.launch; l < schedule.launch + schedule.count; l++) {

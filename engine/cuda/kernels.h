@@ -5,9 +5,15 @@
 #include "engine/cuda/queue.h"
 #include "engine/cuda/relay.h"
 
-#define TS_CROWD_REGISTERS 128  // a solve of one warp that is held to these forms convoys
-#define TS_CONVOYS 256          // more than any GPU has SMs
-#define TS_CONVOY_WORDS 32      // a cache line each
+#define TS_CONVOYS 256      // more than any GPU has SMs
+#define TS_CONVOY_WORDS 32  // a cache line each
+
+// A solve of one warp and few registers forms convoys. The other kernels that solve use their gates
+// only to start.
+#define TS_IS_CROWD(leg, one_warp, registers) \
+  ((leg) == TS_LEG_SOLVE && (one_warp) && (registers) <= 128)
+#define TS_STARTS_IN_PARTIES(leg, one_warp, registers) \
+  ((leg) >= TS_LEG_SOLVE && !TS_IS_CROWD(leg, one_warp, registers))
 
 typedef struct {
   char *batons;
@@ -16,7 +22,9 @@ typedef struct {
   ts_leg second_leg;
   int window_begin;  // of the leg being launched
   int pass;
-  unsigned *convoys;  // NULL where teams travel alone
+  unsigned *convoys;  // each SM's, and then a count of the turns that have come to wait
+  int early_turns;    // of the last launch, which start without waiting
+  int party;          // of its later turns on an SM, so many start together
 } ts_relay;
 
 // The one argument of every kernel, which the GPU reads from its constant bank.

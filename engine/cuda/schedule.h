@@ -31,6 +31,7 @@ struct Launch {
 struct Schedule {
   int count;
   Launch launch[TS_NLEG];
+  int resident_worlds, party;  // of the last; see ts_start_in_party
 
   Launch &last() { return launch[count - 1]; }
 };
@@ -53,8 +54,7 @@ int64_t usual_bytes(const ts_tables &m) {
 }
 
 bool pays(const ts_kernel &kernel, const ts_tables &m) {
-  if (kernel.leg == TS_LEG_SOLVE && kernel.one_warp &&
-      kernel.most_registers <= TS_CROWD_REGISTERS) {
+  if (TS_IS_CROWD(kernel.leg, kernel.one_warp, kernel.most_registers)) {
     return usual_bytes(m) <= kCrowdShared;
   }
   int64_t bytes = std::max<int64_t>(usual_bytes(m), 4LL * ts_least_fast_words(&m.plan, 1));
@@ -132,6 +132,14 @@ ts_status share_memory(Launch *launch, int64_t wanted, int64_t useful, int world
   return TS_OK;
 }
 
+// A party leaves its places idle while it gathers. The larger the kernel and the more often the
+// places change hands, the larger a party repays that.
+int party_for(const Launch &last, int worlds, int resident_worlds) {
+  if (last.kernel->in_slab) return 0;
+  int eighths = last.kernel->leg != TS_WHOLE_STEP ? 2 : worlds > 2 * resident_worlds ? 6 : 3;
+  return last.resident * eighths / 8;
+}
+
 ts_status plan_schedule(const ts_tables &m, const ts_batch_options &o, const cudaDeviceProp &gpu,
                         Schedule *schedule, ts_error *error) {
   *schedule = choose_launches(m, o, gpu);
@@ -139,7 +147,12 @@ ts_status plan_schedule(const ts_tables &m, const ts_batch_options &o, const cud
     if (ts_status status = share_memory(launch, 0, 0, o.worlds, gpu, error)) return status;
   }
   int64_t all = 4LL * (m.plan.pool + m.plan.slab_words);
-  return share_memory(&schedule->last(), usual_bytes(m), all, o.worlds, gpu, error);
+  Launch &last = schedule->last();
+  if (ts_status status = share_memory(&last, usual_bytes(m), all, o.worlds, gpu, error))
+    return status;
+  schedule->resident_worlds = std::min(o.worlds, last.resident * gpu.multiProcessorCount);
+  schedule->party = party_for(last, o.worlds, schedule->resident_worlds);
+  return TS_OK;
 }
 
 }  // namespace

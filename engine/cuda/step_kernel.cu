@@ -31,7 +31,25 @@ TS_FN ts_convoy ts_convoy_here(const ts_relay &relay) {
   unsigned sm;
   asm("mov.u32 %0, %%smid;" : "=r"(sm));
   sm = __reduce_max_sync(TS_ALL_LANES, sm) % TS_CONVOYS;
-  return relay.convoys ? relay.convoys + TS_CONVOY_WORDS * sm : NULL;
+  return relay.convoys + TS_CONVOY_WORDS * sm;
+}
+
+// Worlds that start together fetch their instructions together. Those of like cost stay so, but the
+// others drift apart as they take each other's places, and so wait for a party. The launch's last
+// arrival opens every gate, for the parties that stay short.
+TS_FN void ts_start_in_party(const ts_relay &relay) {
+  if ((int)blockIdx.x < relay.early_turns) return;
+  if (ts_queue_is_even(relay.queue[TS_LEG], (int)gridDim.x)) return;
+  ts_convoy convoy = ts_convoy_here(relay);
+  unsigned ticket = ts_gate_arrive(convoy), last = gridDim.x - relay.early_turns - 1;
+  unsigned *arrivals = relay.convoys + TS_CONVOYS * TS_CONVOY_WORDS;
+  // Waiting for the ticket orders the two counts. A fence would also empty the L1 cache.
+  if (ts_any_lane(ticket && atomicInc(arrivals, last) == last)) {
+    TS_ROLLED
+    for (int sm = 0; sm < TS_CONVOYS; sm += 32)
+      atomicAdd(relay.convoys + TS_CONVOY_WORDS * (sm + ts_warp_lane()), TS_CONVOY_OPENING);
+  }
+  ts_gate_pass(convoy, relay.party, ticket);
 }
 
 // Contacts are the best sign of what a world will cost, and then the last step's iterations.
@@ -61,6 +79,7 @@ static __global__ void __maxnreg__(TS_REGISTERS)
   extern __shared__ __align__(16) float shared[];
   const ts_workspace &space = launch.space;
   ts_await_earlier_launch();
+  if (TS_STARTS_IN_PARTIES(TS_LEG, TS_ONE_WARP, TS_REGISTERS)) ts_start_in_party(launch.relay);
   int index = ts_block_world(launch), slab = (int)blockIdx.x % space.nslab;
   if (index < 0) return;
   ts_world owner = {&launch.m,
@@ -73,8 +92,7 @@ static __global__ void __maxnreg__(TS_REGISTERS)
                     space.given_contacts};
   ts_world w = owner;
   w.ticks = launch.job.ticks;
-  if (TS_LEG == TS_LEG_SOLVE && TS_ONE_WARP && TS_REGISTERS <= TS_CROWD_REGISTERS)
-    w.convoy = ts_convoy_here(launch.relay);
+  if (TS_IS_CROWD(TS_LEG, TS_ONE_WARP, TS_REGISTERS)) w.convoy = ts_convoy_here(launch.relay);
   if (TS_IN_SLAB) {
     w.fast = w.slab + launch.m.plan.slab_words;
     w.pool_words = 0;

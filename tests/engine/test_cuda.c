@@ -148,8 +148,8 @@ START_TEST(cones_and_overflows_have_the_cpus_bits) {
 }
 END_TEST
 
-// Enough worlds that the humanoid's are sorted, and that the hands' convex pairs are parked. With
-// room for few contacts, those are then collided anew.
+// Enough worlds that the humanoid's are sorted and start in parties, and that the hands' convex
+// pairs are parked. With room for few contacts, those are then collided anew.
 START_TEST(large_batches_have_the_cpus_bits) {
   const char *path =
       _i ? TS_SOURCE_DIR "/scenes/dex_hand/scene.xml" : TS_SOURCE_DIR "/scenes/humanoid/scene.xml";
