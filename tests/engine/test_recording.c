@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "engine/recording/comparison.h"
+#include "engine/recording/format.h"
 #include "models/archive.h"
 #include "tests/harness.h"
 
@@ -189,6 +190,38 @@ START_TEST(hashes_and_checkpoints_are_those_of_a_plain_run) {
 }
 END_TEST
 
+START_TEST(controls_are_drawn_again_after_a_reset_within_a_hold) {
+  ts_batch *batch = noisy_batch(WORLDS);
+  ts_recorder *recorder = NULL;
+  ts_recorder_options options = {.draw_controls = 1};
+  ck_ok(ts_recorder_create(batch, path, &options, NULL, &recorder, &error));
+  ck_ok(ts_recorder_step(recorder, 8, NULL, &error));
+  ck_ok(ts_batch_reset(batch, NULL, NULL, &error));
+  ck_ok(ts_recorder_keep(recorder, NULL, NULL, NULL, &error));
+  ck_ok(ts_recorder_step(recorder, 8, NULL, &error));
+  ck_ok(ts_recorder_finish(recorder, NULL, &error));
+  ts_recorder_free(recorder);
+  ts_batch_free(batch);
+  ts_recording *recording = NULL;
+  ck_ok(ts_recording_open(path, &recording, &error));
+  ck_assert_str_eq(replay(recording, 0, 0).message,
+                   "the bits are equal over 5 worlds and 16 steps");
+  ts_recording_free(recording);
+}
+END_TEST
+
+// Long blocks take another path than short ones.
+START_TEST(a_checksum_is_the_same_in_one_piece_or_two) {
+  ck_assert_uint_eq(ts_crc32(0, "123456789", 9), 0xcbf43926);
+  uint8_t bytes[20000];
+  uint64_t seed = 3;
+  for (int i = 0; i < COUNT(bytes); i++) bytes[i] = (uint8_t)uniform(&seed, 0, 255);
+  uint32_t expected = ts_crc32(ts_crc32(0, bytes, 10000), bytes + 10000, 10000);
+  for (size_t cut = 0; cut < 40; cut++)
+    ck_assert_uint_eq(ts_crc32(ts_crc32(0, bytes, cut), bytes + cut, sizeof bytes - cut), expected);
+}
+END_TEST
+
 static ts_comparison compare_stages(ts_batch *const batches[2]) {
   ts_comparison c;
   const ts_origin origins[] = {{"", "", 0}, {"", "", 0}};
@@ -265,6 +298,8 @@ int main(int argc, char **argv) {
   tcase_add_test(tests, inputs_and_resets_replay_whole_and_alone);
   tcase_add_test(tests, a_flipped_bit_is_named_by_step_and_world);
   tcase_add_test(tests, an_unfinished_recording_leaves_the_earlier_one);
+  tcase_add_test(tests, controls_are_drawn_again_after_a_reset_within_a_hold);
+  tcase_add_test(tests, a_checksum_is_the_same_in_one_piece_or_two);
   tcase_add_test(tests, the_first_stage_to_differ_is_named);
   tcase_add_test(tests, every_field_belongs_to_a_stage);
   tcase_add_test(tests, a_huge_size_in_the_model_is_refused_by_name);
