@@ -49,15 +49,16 @@ static void fetch_inputs(ts_recorder *r, void *stream) {
   }
 }
 
-// Writes the hashes of the trail's oldest block, and the checkpoints that fall in it.
-static void write_block(ts_recorder *r, bool ending, void *stream) {
+// Writes the hashes of the trail's oldest block, and the checkpoints that fall in it. Only at the
+// finish can a block hold the present step, since room is made before a state is added.
+static void write_block(ts_recorder *r, void *stream) {
   ts_trail_block block;
   r->out.status = ts_trail_take(&r->trail, stream, &block, &r->out.error);
   ts_array hashes = {TS_UINT64, block.count, r->batch->options.worlds, r->trail.hashes};
   fetch(r, "", "hash", r->options.first_step + block.first, hashes, block.stream);
   for (int64_t state = block.first; state < block.first + block.count; state++) {
     int64_t step = r->options.first_step + state;
-    bool due = !state || step % r->options.checkpoint_every == 0 || (ending && step == r->step);
+    bool due = !state || step % r->options.checkpoint_every == 0 || step == r->step;
     for (int i = 0; due && i < r->trail.count; i++) {
       ts_field field = ts_trail_field(&r->trail, i, state);
       fetch(r, "state/", field.name, step, array_of(&field), block.stream);
@@ -67,7 +68,7 @@ static void write_block(ts_recorder *r, bool ending, void *stream) {
 }
 
 static void add_state(ts_recorder *r, void *stream) {
-  if (!r->out.status && ts_trail_is_full(&r->trail)) write_block(r, false, stream);
+  if (!r->out.status && ts_trail_is_full(&r->trail)) write_block(r, stream);
   if (!r->out.status) r->out.status = ts_trail_add(&r->trail, stream, &r->out.error);
 }
 
@@ -232,7 +233,7 @@ ts_status ts_recorder_step(ts_recorder *r, int steps, void *stream, ts_error *er
 ts_status ts_recorder_finish(ts_recorder *r, void *stream, ts_error *error) {
   ts_status status = check_open(r, error);
   if (status) return status;
-  while (!r->out.status && r->trail.taken < r->trail.added) write_block(r, true, stream);
+  while (!r->out.status && r->trail.taken < r->trail.added) write_block(r, stream);
   ts_writer_commit(&r->out);
   r->finished = !r->out.status;
   return outcome(r, error);
