@@ -25,16 +25,20 @@ int ts_batch_field_at(const ts_batch *batch, int index, ts_field *field) {
   int worlds = batch->options.worlds;
   const ts_field fields[] = {TS_STATE_FIELDS(STATE) TS_INPUT_FIELDS(INPUT)
                                  TS_DERIVED_FIELDS(DERIVED) TS_REPORT_FIELDS(REPORT)};
-  int count = (int)(sizeof fields / sizeof *fields);
   if (index < 0) return 0;
-  if (index >= count) return ts_varied_field_at(batch, index - count, field);
-  *field = fields[index];
-  return 1;
+  for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
+    if (ts_field_is_dropped(batch, fields[i].name) || index-- > 0) continue;
+    *field = fields[i];
+    return 1;
+  }
+  return ts_varied_field_at(batch, index, field);
 }
 
 ts_status ts_batch_field(const ts_batch *batch, const char *name, ts_field *field,
                          ts_error *error) {
   if (!batch || !name || !field) return ts_fail(error, TS_BAD_INPUT, "an argument is NULL");
+  if (ts_field_is_dropped(batch, name))
+    return ts_fail(error, TS_BAD_INPUT, "the field '%s' is not among this batch's outputs", name);
   for (int i = 0; ts_batch_field_at(batch, i, field); i++) {
     if (strcmp(field->name, name) == 0) return TS_OK;
   }

@@ -41,7 +41,8 @@ struct ts_batch {
   void *backend;  // its own state
   char *memory;   // of all the fields
   ts_data data;
-  ts_noise noise;  // hold is 0 until it is set; its replay is the member below
+  uint64_t dropped_fields;  // derived fields that the caller cannot read; see outputs.c
+  ts_noise noise;           // hold is 0 until it is set; its replay is the member below
   float *replay;
   char device_name[256];
   int64_t *ticks;               // see ts_batch_profile
@@ -55,6 +56,9 @@ extern const ts_backend_calls ts_cuda_calls;  // in a build with CUDA
 // The fields that vary, in the order of the calls to ts_batch_vary, until 0 is returned.
 int ts_varied_field_at(const ts_batch *batch, int index, ts_field *field);
 void ts_free_varied(ts_batch *batch);
+
+// Whether ts_batch_set_outputs has left that field out.
+bool ts_field_is_dropped(const ts_batch *batch, const char *name);
 
 ts_status ts_out_of_memory(const ts_batch *batch, double needed, double available, ts_error *error);
 

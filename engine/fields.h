@@ -3,6 +3,7 @@
 #ifndef TS_ENGINE_FIELDS_H
 #define TS_ENGINE_FIELDS_H
 
+#include "engine/outputs.h"
 #include "models/tables.h"
 
 // How a contact is tied to its parameters and its rows.

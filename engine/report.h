@@ -8,9 +8,10 @@
 
 TS_FN void ts_export_solution(const ts_world *w, const ts_problem *p) {
   TS_FOR (dof, w->m->nv) {
-    TS_FIELD(w, qacc_smooth)[dof] = p->qacc_smooth[dof];
-    TS_FIELD(w, qacc)[dof] = p->qacc[dof];
-    TS_FIELD(w, qfrc_constraint)[dof] = p->smooth_gradient[dof] - p->gradient[dof];
+    if (TS_WRITES(w->m, qacc_smooth)) TS_FIELD(w, qacc_smooth)[dof] = p->qacc_smooth[dof];
+    if (TS_WRITES(w->m, qacc)) TS_FIELD(w, qacc)[dof] = p->qacc[dof];
+    if (TS_WRITES(w->m, qfrc_constraint))
+      TS_FIELD(w, qfrc_constraint)[dof] = p->smooth_gradient[dof] - p->gradient[dof];
   }
 }
 

@@ -30,7 +30,7 @@ TS_FN bool ts_constrain(const ts_world *w, ts_census census, float *pool, int wo
   ts_remove_slip(w, &problem, census.ncon);
   ts_lap(w, TS_PHASE_SOLVER, TS_PHASE_INTEGRATION);
   ts_export_solution(w, &problem);
-  ts_export_sensed_forces(w, &problem);
+  if (TS_WRITES(w->m, sensordata)) ts_export_sensed_forces(w, &problem);
   ts_export_contact_forces(w, &problem, census.ncon);
   ts_export_adhesion(w, census.ncon);
   ts_implicit_acceleration(w, &problem);
@@ -58,8 +58,8 @@ TS_FN bool ts_step_forces(const ts_world *w, int pass) {
   ts_tendon_armature(w);
   ts_smooth_forces(w, intake.pushed);
   ts_invert_inertia(w);
-  ts_energy(w);
-  if (pass == 0) ts_sense_before_solve(w);
+  if (TS_WRITES(w->m, energy)) ts_energy(w);
+  if (pass == 0 && TS_WRITES(w->m, sensordata)) ts_sense_before_solve(w);
   ts_lap(w, TS_PHASE_FORCES, TS_NO_PHASE);
   return true;
 }
@@ -89,7 +89,7 @@ TS_FN bool ts_step_solve(const ts_world *w, int ncon, bool advance, int pass) {
     ts_slab_give(w);
   }
 
-  if (pass == 0) ts_sense_after_solve(w, census.ncon);
+  if (pass == 0 && TS_WRITES(m, sensordata)) ts_sense_after_solve(w, census.ncon);
   bool sound = ts_tally(ts_count_wild(TS_LOCAL(w, qacc_taken), m->nv)) == 0;
   if (!sound) ts_stand_still(w, pass);
   if (sound && advance && pass == 0) ts_record_readings(w);

@@ -164,6 +164,12 @@ TS_API ts_status ts_batch_field(const ts_batch *batch, const char *name, ts_fiel
                                 ts_error *error);
 TS_API int ts_batch_field_at(const ts_batch *batch, int index, ts_field *field);
 
+// Names the derived fields that the caller reads, in a NULL-terminated list, so that steps can skip
+// the others; without `sensordata` they skip the sensors. State, inputs, reports, ncon, nefc and
+// solver_niter always stay, and no bit of what stays changes. The other fields leave the batch for
+// good: asking for one fails, and an address taken earlier must no longer be read.
+TS_API ts_status ts_batch_set_outputs(ts_batch *batch, const char *const *names, ts_error *error);
+
 // Copy a whole field from or to host memory, after the work on the stream, and wait.
 TS_API ts_status ts_batch_read(ts_batch *batch, const char *name, void *target, size_t bytes,
                                void *stream, ts_error *error);

@@ -302,6 +302,7 @@ typedef struct {
   int most_contact_rows;                // of any one contact
   ts_options opt;
   ts_plan plan;
+  int skipped_outputs;  // derived fields that a batch's steps do not write; see engine/outputs.h
   TS_COPIED_TABLES(TS_DECLARE_COPIED)
   TS_BUILT_TABLES(TS_DECLARE_BUILT)
 

@@ -16,6 +16,7 @@ suites = [
   'engine/hfield',
   'engine/isolation',
   'engine/kinds',
+  'engine/outputs',
   'engine/queries',
   'engine/rays',
   'engine/recording',
@@ -45,8 +46,8 @@ foreach suite : suites
     dependencies: [internals_dep, check_dep, dependency('libcjson', include_type: 'system')],
   )
   test(name, program, suite: name in long_suites ? [folder, 'long'] : folder, timeout: 600)
-  if name == 'recording'
-    test('recording_cuda', program, args: 'cuda', suite: folder, timeout: 600)
+  if name in ['outputs', 'recording']
+    test(name + '_cuda', program, args: 'cuda', suite: folder, timeout: 600)
   endif
 endforeach
 

@@ -32,8 +32,8 @@ TS_FN void ts_plain_force(const ts_world *w, int u, float length) {
   TS_LOCAL(w, moment_force)[u] = force;
   // MuJoCo's derivative takes the control as given: neither clamped nor delayed.
   TS_LOCAL(w, moment_slope)[u] = unclamped ? fmaf(gain.z, as_given, bias.z) : 0.0f;
-  TS_FIELD(w, actuator_velocity)[u] = velocity;
-  TS_FIELD(w, actuator_force)[u] = force;
+  if (TS_WRITES(m, actuator_velocity)) TS_FIELD(w, actuator_velocity)[u] = velocity;
+  if (TS_WRITES(m, actuator_force)) TS_FIELD(w, actuator_force)[u] = force;
 }
 
 // With actuation disabled only the lengths are computed, and the other fields stay zero.
@@ -42,7 +42,7 @@ TS_FN void ts_actuator_forces(const ts_world *w) {
   TS_FOR (row, m->nout) {
     float length = ts_transmission(w, row);
     if (ts_actuates_at_once(m)) ts_plain_force(w, row, length);
-    TS_FIELD(w, actuator_length)[row] = length;
+    if (TS_WRITES(m, actuator_length)) TS_FIELD(w, actuator_length)[row] = length;
   }
 }
 

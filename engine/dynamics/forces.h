@@ -27,8 +27,8 @@ TS_FN void ts_smooth_forces(const ts_world *w, bool pushed) {
     }
     if (ts_actuates_at_once(m)) actuator = ts_limit_on_joint(m, dof, actuator);
     if (pushed) applied += ts_xfrc_force(w, dof);
-    TS_FIELD(w, qfrc_passive)[dof] = passive;
-    TS_FIELD(w, qfrc_actuator)[dof] = actuator;
+    if (TS_WRITES(m, qfrc_passive)) TS_FIELD(w, qfrc_passive)[dof] = passive;
+    if (TS_WRITES(m, qfrc_actuator)) TS_FIELD(w, qfrc_actuator)[dof] = actuator;
     if (ts_actuates_late(m)) actuator = 0.0f;  // ts_actuate completes it and adds it
     TS_LOCAL(w, qfrc_smooth)[dof] += (passive + actuator) + applied;
   }

@@ -62,7 +62,7 @@ TS_FN void ts_velocities(const ts_world *w) {
     }
     TS_LOCAL(w, joint_acc)[body] = bias;
     TS_LOCAL(w, cvel)[body] = velocity;
-    ((ts_spatial *)TS_FIELD(w, cvel))[body] = velocity;
+    if (TS_WRITES(m, cvel)) ((ts_spatial *)TS_FIELD(w, cvel))[body] = velocity;
   }
 }
 
@@ -156,10 +156,11 @@ TS_FN void ts_inertia_and_bias(const ts_world *w) {
     float bias = ts_spatial_dot(axis, load.force);
     momentum[dof] = ts_load_momentum(load, TS_LOCAL(w, subtree_mass)[body], offset, axis);
     TS_LOCAL(w, qfrc_smooth)[dof] = -bias;
-    TS_FIELD(w, qfrc_bias)[dof] = bias;
+    if (TS_WRITES(m, qfrc_bias)) TS_FIELD(w, qfrc_bias)[dof] = bias;
   }
   ts_inertia_entries(w);
   TS_FOR (dof, m->nv) M[m->M_diagonal[dof]] += TS_OWN(w, dof_armature, dof);
+  if (!TS_WRITES(m, M)) return;
   float *exported = TS_FIELD(w, M);
   if (m->nC == m->nM) {  // MuJoCo leaves none out, so its order is ours
     TS_FOR (e, m->nC) exported[e] = M[e];

@@ -35,6 +35,10 @@ TS_FN ts_pose ts_site_pose(const ts_tables *m, int site, ts_pose body) {
   return ts_compose(body, ts_pose_of(m->site_pos[site], m->site_quat[site]));
 }
 
+TS_FN ts_pose ts_geom_pose(const ts_tables *m, int geom, ts_pose body) {
+  return ts_compose(body, ts_pose_of(m->geom_pos[geom], m->geom_quat[geom]));
+}
+
 // Writes a rotation for item i of a TS_SCAN over n. Device memory takes nine strided stores from a
 // warp at eight times the cost of nine dense ones, so these are turned round in fast memory.
 TS_FN void ts_export_rotation(const ts_world *w, float *field, int i, int n, ts_quat quat) {
@@ -144,7 +148,7 @@ TS_FN void ts_world_poses(const ts_world *w) {
       ((ts_quat *)TS_FIELD(w, xquat))[body] = pose.quat;
       ((ts_vec3 *)TS_FIELD(w, xipos))[body] = centre;
     }
-    ts_export_rotation(w, TS_FIELD(w, xmat), body, m->nbody, pose.quat);
+    if (TS_WRITES(m, xmat)) ts_export_rotation(w, TS_FIELD(w, xmat), body, m->nbody, pose.quat);
   }
 }
 
@@ -190,21 +194,23 @@ TS_FN void ts_attachment_poses(const ts_world *w) {
   const ts_tables *m = w->m;
   TS_SCAN (i, m->ngeom) {
     int g = ts_imin(i, m->ngeom - 1);
-    ts_pose pose =
-        ts_compose(ts_body_pose(w, m->geom_bodyid[g]), ts_pose_of(m->geom_pos[g], m->geom_quat[g]));
+    ts_pose pose = ts_geom_pose(m, g, ts_body_pose(w, m->geom_bodyid[g]));
     if (i == g) {
       TS_LOCAL(w, geom_ball)
       [g] = ts_v4(pose.pos.x, pose.pos.y, pose.pos.z, TS_OWN(w, geom_reach, g));
       TS_LOCAL(w, geom_xquat)[g] = pose.quat;
-      ((ts_vec3 *)TS_FIELD(w, geom_xpos))[g] = pose.pos;
+      if (TS_WRITES(m, geom_xpos)) ((ts_vec3 *)TS_FIELD(w, geom_xpos))[g] = pose.pos;
     }
-    ts_export_rotation(w, TS_FIELD(w, geom_xmat), i, m->ngeom, pose.quat);
+    if (TS_WRITES(m, geom_xmat))
+      ts_export_rotation(w, TS_FIELD(w, geom_xmat), i, m->ngeom, pose.quat);
   }
+  if (!TS_WRITES(m, site_xpos) && !TS_WRITES(m, site_xmat)) return;
   TS_SCAN (i, m->nsite) {
     int s = ts_imin(i, m->nsite - 1);
     ts_pose pose = ts_site_pose(m, s, ts_body_pose(w, m->site_bodyid[s]));
-    if (i == s) ((ts_vec3 *)TS_FIELD(w, site_xpos))[s] = pose.pos;
-    ts_export_rotation(w, TS_FIELD(w, site_xmat), i, m->nsite, pose.quat);
+    if (i == s && TS_WRITES(m, site_xpos)) ((ts_vec3 *)TS_FIELD(w, site_xpos))[s] = pose.pos;
+    if (TS_WRITES(m, site_xmat))
+      ts_export_rotation(w, TS_FIELD(w, site_xmat), i, m->nsite, pose.quat);
   }
 }
 

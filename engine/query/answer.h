@@ -4,6 +4,7 @@
 
 #include "engine/query/contact_force.h"
 #include "engine/query/matrices.h"
+#include "engine/query/poses.h"
 #include "engine/query/refresh.h"
 #include "engine/vary/recompute.h"
 
@@ -23,7 +24,11 @@ TS_FN void ts_answer_in_sandbox(const ts_world *w, const ts_query *query) {
 }
 
 TS_FN void ts_answer_from_fields(const ts_world *w, const ts_query *query) {
-  ts_add_contact_forces(w, query);
+  if (query->kind == TS_QUERY_RAY_POSES) {
+    ts_complete_poses(w, query->ray_frame, query->ray_frame_id);
+  } else {
+    ts_add_contact_forces(w, query);
+  }
 }
 
 TS_FN void ts_answer(const ts_world *w, const ts_query *query) {

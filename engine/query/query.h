@@ -11,6 +11,7 @@ typedef enum {
   TS_QUERY_MASS_MATRIX,
   TS_QUERY_RECOMPUTE,
   TS_QUERY_CONTACT_FORCES,  // from here on they need no fast memory
+  TS_QUERY_RAY_POSES,
 } ts_query_kind;
 
 #define TS_QUERY_POINTS 32  // they travel in a kernel's arguments
@@ -23,6 +24,8 @@ typedef struct ts_query {
   int first, count, total;  // these points, among all of the call's
   float share;              // of this step in the mean contact force
   bool adds;                // to the earlier steps' shares
+  ts_ray_frame ray_frame;   // with the next, the frame that the rays are given in
+  int ray_frame_id;
 } ts_query;
 
 // The fields that the stages up to M write: name, floats.

@@ -12,10 +12,12 @@
 TS_FN void ts_refresh_transmissions(const ts_world *w) {
   const ts_tables *m = w->m;
   TS_FOR (row, m->nout) {
-    TS_FIELD(w, actuator_length)[row] = ts_transmission(w, row);
+    float length = ts_transmission(w, row);
+    if (TS_WRITES(m, actuator_length)) TS_FIELD(w, actuator_length)[row] = length;
     if (!m->opt.actuation || m->actuator_trntype[ts_output_actuator(m, row)] == TS_TRN_BODY)
       continue;
-    TS_FIELD(w, actuator_velocity)[row] = ts_moment_velocity(w, row);
+    if (TS_WRITES(m, actuator_velocity))
+      TS_FIELD(w, actuator_velocity)[row] = ts_moment_velocity(w, row);
   }
 }
 
@@ -58,8 +60,8 @@ TS_FN void ts_refresh_world(const ts_world *w) {
   ts_inertia_and_bias(w);
   ts_tendon_armature(w);
   ts_refresh_transmissions(w);
-  ts_energy(w);
-  ts_refresh_sensors(w);
+  if (TS_WRITES(w->m, energy)) ts_energy(w);
+  if (TS_WRITES(w->m, sensordata)) ts_refresh_sensors(w);
 }
 
 #endif

@@ -1,5 +1,6 @@
 // The public call that casts rays: checking its arguments, and handing the job to the backend.
 #include "engine/batch.h"
+#include "engine/query/query.h"
 
 static const char *find_fault(const ts_tables *m, const ts_rays *rays) {
   if (rays->count < 0) return "the count of rays must not be negative";
@@ -16,10 +17,27 @@ static const char *find_fault(const ts_tables *m, const ts_rays *rays) {
   return rays->max_distance >= 0 ? NULL : "max_distance must not be negative";
 }
 
+static bool steps_write_poses(const ts_tables *m, ts_ray_frame frame) {
+  if (frame == TS_BODY_FRAME && !TS_WRITES(m, xmat)) return false;
+  if (frame == TS_SITE_FRAME && !(TS_WRITES(m, site_xpos) && TS_WRITES(m, site_xmat))) return false;
+  return TS_WRITES(m, geom_xpos) && TS_WRITES(m, geom_xmat);
+}
+
+static ts_status complete_poses(ts_batch *batch, const ts_rays *rays, void *stream,
+                                ts_error *error) {
+  if (steps_write_poses(&batch->tables, rays->frame)) return TS_OK;
+  ts_query query = {
+      .kind = TS_QUERY_RAY_POSES, .ray_frame = rays->frame, .ray_frame_id = rays->frame_id};
+  ts_job job = {.kind = TS_JOB_QUERY, .mask = rays->mask, .query = &query};
+  return batch->calls->run(batch, &job, stream, error);
+}
+
 ts_status ts_batch_rays(ts_batch *batch, const ts_rays *rays, void *stream, ts_error *error) {
   if (!batch || !rays) return ts_fail(error, TS_BAD_INPUT, "an argument is NULL");
   const char *fault = find_fault(&batch->model->tables, rays);
   if (fault) return ts_fail(error, TS_BAD_INPUT, "%s", fault);
+  if (!rays->count) return TS_OK;
+  ts_status status = complete_poses(batch, rays, stream, error);
   ts_job job = {.kind = TS_JOB_RAYS, .mask = rays->mask, .rays = *rays};
-  return rays->count ? batch->calls->run(batch, &job, stream, error) : TS_OK;
+  return status ? status : batch->calls->run(batch, &job, stream, error);
 }

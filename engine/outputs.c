@@ -1,0 +1,99 @@
+// Outputs on request: which derived fields a caller can read, and which ones a step must write.
+#include "engine/outputs.h"
+
+#include "engine/batch.h"
+
+#define DECLARE_DERIVED(type, name, count, width) DERIVED_##name,
+enum { TS_DERIVED_FIELDS(DECLARE_DERIVED) DERIVED_COUNT };
+_Static_assert(DERIVED_COUNT < 64, "ts_batch.dropped_fields has a bit for each derived field");
+
+#define DERIVED_BIT(name) (UINT64_C(1) << DERIVED_##name)
+#define GEOM_POSES (TS_OUTPUT_BIT(geom_xpos) | TS_OUTPUT_BIT(geom_xmat))
+#define SITE_POSES (TS_OUTPUT_BIT(site_xpos) | TS_OUTPUT_BIT(site_xmat))
+
+// The field's bit in ts_batch.dropped_fields, or 0 if it is not a derived field.
+static uint64_t derived_bit(const char *name) {
+#define NAME_OF(type, name, count, width) #name,
+  static const char *const names[] = {TS_DERIVED_FIELDS(NAME_OF)};
+  for (int i = 0; i < DERIVED_COUNT; i++) {
+    if (strcmp(names[i], name) == 0) return UINT64_C(1) << i;
+  }
+  return 0;
+}
+
+bool ts_field_is_dropped(const ts_batch *batch, const char *name) {
+  return batch->dropped_fields && (batch->dropped_fields & derived_bit(name));
+}
+
+// What ts_object_frame reads for this type of object.
+static int fields_of_frame(int object_type) {
+  if (object_type == TS_OBJ_XBODY) return TS_OUTPUT_BIT(xmat);
+  if (object_type == TS_OBJ_GEOM) return GEOM_POSES;
+  return object_type == TS_OBJ_SITE ? SITE_POSES : 0;
+}
+
+static int fields_of_sensor(ts_sensor s) {
+  int frames = fields_of_frame(s.objtype) | fields_of_frame(s.reftype);
+  switch (s.type) {
+    case TS_SENS_ACTUATORPOS: return TS_OUTPUT_BIT(actuator_length);
+    case TS_SENS_ACTUATORVEL: return TS_OUTPUT_BIT(actuator_velocity);
+    case TS_SENS_ACTUATORFRC:
+    case TS_SENS_TENDONACTFRC: return TS_OUTPUT_BIT(actuator_force);
+    case TS_SENS_JOINTACTFRC: return TS_OUTPUT_BIT(qfrc_actuator);
+    case TS_SENS_E_POTENTIAL:
+    case TS_SENS_E_KINETIC: return TS_OUTPUT_BIT(energy);
+    case TS_SENS_RANGEFINDER: return frames | GEOM_POSES;
+    case TS_SENS_TACTILE: return GEOM_POSES | TS_OUTPUT_BIT(cvel);
+    case TS_SENS_CONTACT: return frames & SITE_POSES;  // geoms and bodies only select contacts
+    default: return frames;
+  }
+}
+
+// The skippable fields that this model's stages read, when the caller wants those of `wanted`.
+static int fields_read_back(const ts_tables *m, int wanted) {
+  int read = 0;
+  if (m->nsegment) read |= TS_OUTPUT_BIT(site_xpos);
+  for (int i = 0; i < m->nsegment; i++) read |= m->segment[i].geom >= 0 ? GEOM_POSES : 0;
+  if (m->opt.surfacevel || m->opt.noslip_iterations) read |= GEOM_POSES;
+  if (m->opt.adhesion) read |= TS_OUTPUT_BIT(qfrc_passive);
+  if (m->opt.tendon_armature) read |= TS_OUTPUT_BIT(M) | TS_OUTPUT_BIT(qfrc_bias);
+  if (m->features & TS_FEATURE_ACTIVATION) {
+    read |= TS_OUTPUT_BIT(actuator_length) | TS_OUTPUT_BIT(actuator_velocity) |
+            TS_OUTPUT_BIT(actuator_force) | TS_OUTPUT_BIT(qfrc_actuator);
+  }
+  if (m->ndelay_line) read |= TS_OUTPUT_BIT(sensordata);  // a sensor's history is state
+  if ((read | wanted) & TS_OUTPUT_BIT(sensordata)) {
+    for (int i = 0; i < m->sensor_group_adr[TS_NSENSE]; i++) read |= fields_of_sensor(m->sensor[i]);
+  }
+  return read;
+}
+
+static int skipped_outputs(const ts_tables *m, uint64_t kept) {
+  int wanted = 0;
+#define WANT(name) wanted |= kept & DERIVED_BIT(name) ? TS_OUTPUT_BIT(name) : 0;
+  TS_SKIPPABLE_FIELDS(WANT)
+  return ((1 << TS_NOUTPUT) - 1) & ~(wanted | fields_read_back(m, wanted));
+}
+
+ts_status ts_batch_set_outputs(ts_batch *batch, const char *const *names, ts_error *error) {
+  if (!batch || !names) return ts_fail(error, TS_BAD_INPUT, "an argument is NULL");
+  uint64_t kept = DERIVED_BIT(ncon) | DERIVED_BIT(nefc) | DERIVED_BIT(solver_niter);
+  if (batch->options.given_contacts) {
+    kept |= DERIVED_BIT(contact_geom) | DERIVED_BIT(contact_dist) | DERIVED_BIT(contact_pos) |
+            DERIVED_BIT(contact_frame);
+  }
+  for (; *names; names++) {
+    // A field that came back would be stale, and a graph captured meanwhile would never write it.
+    if (ts_field_is_dropped(batch, *names)) {
+      return ts_fail(error, TS_BAD_INPUT, "an earlier call left '%s' out of the outputs for good",
+                     *names);
+    }
+    ts_field field;
+    ts_status status = ts_batch_field(batch, *names, &field, error);
+    if (status) return status;
+    kept |= derived_bit(*names);
+  }
+  batch->dropped_fields = ~kept;
+  batch->tables.skipped_outputs = skipped_outputs(&batch->model->tables, kept);
+  return TS_OK;
+}
