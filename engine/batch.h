@@ -30,6 +30,9 @@ typedef struct {
   // Gives a stream of the batch's own, which waits for the work up to the mark and for no more.
   ts_status (*branch)(ts_batch *batch, void *mark, void **stream, ts_error *error);
   void (*drop_mark)(ts_batch *batch, void *mark);
+  // Starts to compile the model's own kernels, if that is still to do, and changes over to them if
+  // they are ready. It keeps `kernels` up to date. NULL where a backend has no such kernels.
+  ts_status (*specialize)(ts_batch *batch, bool wait, ts_error *error);
 } ts_backend_calls;
 
 struct ts_batch {
@@ -47,6 +50,7 @@ struct ts_batch {
   char device_name[256];
   int64_t *ticks;               // see ts_batch_profile
   ts_launch_facts launches[5];  // of a step on a GPU; the unused have no kernel
+  ts_kernel_facts kernels;
   int64_t fast_bytes, memory_bytes, slabs, registers, resident_worlds;
 };
 

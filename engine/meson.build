@@ -17,6 +17,8 @@ engine_args = []
 cuda_objects = []
 cuda_deps = []
 
+subdir('jit')
+
 nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
 if nvcc.found()
   subdir('cuda')

@@ -14,7 +14,11 @@
 extern "C" {
 #endif
 
+#ifdef __CUDACC_RTC__
+#define TS_API
+#else
 #define TS_API __attribute__((visibility("default")))
+#endif
 
 typedef struct ts_model ts_model;
 typedef struct ts_batch ts_batch;
@@ -268,6 +272,15 @@ typedef struct {
 // or to restore one. It neither allocates nor waits.
 TS_API ts_status ts_batch_copy_rows(ts_batch *batch, const ts_row_copy *copies, int count,
                                     const uint8_t *mask, void *stream, ts_error *error);
+
+// ---- Specialised kernels ----
+
+typedef struct {
+  int specialized;    // steps run on kernels that were compiled for this model
+  int pending;        // such kernels are being compiled
+  char reason[512];   // why these kernels run, in one line
+  char warning[512];  // trouble to show the user once, such as a missing NVRTC; or empty
+} ts_kernel_facts;
 
 // ---- Profiling ----
 

@@ -201,4 +201,4 @@ static void cpu_drop_mark(ts_batch *batch, void *mark) { (void)batch, (void)mark
 
 const ts_backend_calls ts_cpu_calls = {cpu_open,     cpu_close,   cpu_run,       cpu_copy,
                                        cpu_allocate, cpu_release, cpu_copy_rows, cpu_trace,
-                                       cpu_mark,     cpu_branch,  cpu_drop_mark};
+                                       cpu_mark,     cpu_branch,  cpu_drop_mark, NULL};

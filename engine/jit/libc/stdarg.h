@@ -1,0 +1,1 @@
+// Stands in for <stdarg.h> under NVRTC, which has va_list built in.

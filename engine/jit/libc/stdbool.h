@@ -1,0 +1,1 @@
+// Stands in for <stdbool.h> under NVRTC, which compiles C++ and so has bool.
