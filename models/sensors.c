@@ -7,6 +7,7 @@
 _Static_assert(TS_SENSOR_TYPES(SAME_TYPE) TS_OBJ_XBODY == (int)mjOBJ_XBODY &&
                    TS_OBJ_CAMERA == (int)mjOBJ_CAMERA && TS_SENSOR_SETTINGS == mjNSENS,
                "sensors.h must follow MuJoCo's enumerations");
+_Static_assert(TS_SENS_TACTILE < 2 * TS_LOW_SENSOR_TYPES, "two ints must hold a bit for each type");
 
 static bool senses_limit(int type) {
   return type >= mjSENS_JOINTLIMITPOS && type <= mjSENS_TENDONLIMITFRC;
@@ -136,6 +137,26 @@ void ts_check_sensor(ts_builder *b, int id) {
   ts_refuse(b, mjOBJ_SENSOR, id, "needs a user callback or a plugin");
 }
 
+// Notes what a sensor is, so that a kernel for this model can leave out the code of all others.
+static void note_kind(ts_builder *b, ts_sensor s) {
+  ts_tables *m = b->m;
+  int *types = s.type < TS_LOW_SENSOR_TYPES ? &m->sensor_types_low : &m->sensor_types_high;
+  *types |= 1 << s.type % TS_LOW_SENSOR_TYPES;
+  m->ncutoff += s.cutoff < INFINITY;
+  if (group_of(s.type) <= TS_SENSE_ACCELERATION) {
+    m->frame_objects |= 1 << s.objtype;
+    if (s.ref >= 0) m->frame_references |= 1 << s.reftype;
+  } else if (s.type == TS_SENS_TOUCH) {
+    m->touch_shapes |= 1 << m->site_type[s.obj];
+  } else if (s.type == TS_SENS_CONTACT) {
+    const int *settings = m->sensor_intprm + TS_SENSOR_SETTINGS * (ptrdiff_t)s.id;
+    m->contact_objects |= 1 << s.objtype;
+    m->contact_reductions |= 1 << settings[1];
+    *(settings[1] == TS_REDUCE_NETFORCE ? &m->contact_net_parts : &m->contact_slot_parts) |=
+        settings[0];
+  }
+}
+
 // Sets aside what the rarer sensors need.
 static void provide_for(ts_builder *b, ts_sensor s) {
   ts_tables *m = b->m;
@@ -185,7 +206,10 @@ void ts_build_sensors(ts_builder *b) {
   m->opt.magnetic = ts_from_doubles(mj->opt.magnetic);
   ts_name_feature(b, count > 0, "sensors", TS_FEATURE_SENSORS);
   m->opt.energy = mj->opt.enableflags & mjENBL_ENERGY;
-  for (int i = 0; i < count; i++) provide_for(b, sensors[i]);
+  for (int i = 0; i < count; i++) {
+    note_kind(b, sensors[i]);
+    provide_for(b, sensors[i]);
+  }
   ts_name_feature(b, m->opt.energy, "energy", TS_FEATURE_RARE);
   build_delay_lines(b, wanted);
   ts_build_cameras(b);

@@ -23,6 +23,21 @@ enum { TS_OBJ_NONE, TS_OBJ_BODY, TS_OBJ_XBODY, TS_OBJ_GEOM = 5, TS_OBJ_SITE, TS_
 
 enum { TS_REDUCE_NONE, TS_REDUCE_MINDIST, TS_REDUCE_MAXFORCE, TS_REDUCE_NETFORCE };
 
+// The parts of a contact sensor's data, in the order in which they are written.
+enum {
+  TS_PART_FOUND = 1 << 0,
+  TS_PART_FORCE = 1 << 1,
+  TS_PART_TORQUE = 1 << 2,
+  TS_PART_DIST = 1 << 3,
+  TS_PART_POS = 1 << 4,
+  TS_PART_NORMAL = 1 << 5,
+  TS_PART_TANGENT = 1 << 6,
+};
+
+// A set of sensor types has this bit for each. The tables hold the model's set as two ints.
+#define TS_SENSOR_BIT(name) ((uint64_t)1 << TS_SENS_##name)
+#define TS_LOW_SENSOR_TYPES 24
+
 #define TS_SENSOR_SETTINGS \
   3                       // of sensor_intprm: a bit for each part of the data, then the reduction
 #define TS_SOURCE_ROWS 6  // at most: a weld's
@@ -49,6 +64,19 @@ typedef struct TS_ALIGNED(16) {
   int obj, ref;  // ref is -1 without one. A copy's obj is its address in the array that it copies
   float cutoff;  // infinite where none applies
 } ts_sensor;
+
+// Of 32 contact sensors, those whose first object and whose second take in a geom.
+typedef struct TS_ALIGNED(8) {
+  uint32_t first, second;
+} ts_geom_roles;
+
+// A sum over a subtree, in world axes. Force sensors on one body share one, and so do torque
+// sensors on one site.
+typedef struct TS_ALIGNED(16) {
+  int first, end;  // the bodies of the subtree, less the world
+  int first_load;  // where `first` is in gauged_body
+  int pivot;       // the site that a torque is about, or -1 for a force
+} ts_gauge;
 
 typedef struct TS_ALIGNED(16) {
   ts_quat quat;          // in its body's frame

@@ -44,6 +44,19 @@
   X(ntaxel)      /* vertices of all tactile sensors */ \
   X(ndelay_line) /* sensors with a history */ \
   X(nsensed_force) /* row forces that are kept for sensors */ \
+  X(ngauge)      /* distinct sums that force and torque sensors read */ \
+  X(ngauged)     /* bodies in those sums */ \
+  X(ncutoff)     /* sensors with a cutoff */ \
+  X(nsensor_scratch) /* words that sensors work in, at nconmax contacts */ \
+  X(sensor_types_low)  /* a bit for each TS_SENS_* in use; see ts_sensor_types */ \
+  X(sensor_types_high) \
+  X(frame_objects)     /* a bit for each TS_OBJ_* whose pose or motion is sensed */ \
+  X(frame_references)  /* and for each that it is taken relative to */ \
+  X(touch_shapes)      /* a bit for each TS_GEOM_* that a touch sensor's site has */ \
+  X(contact_objects)   /* a bit for each TS_OBJ_* that is a contact sensor's first object */ \
+  X(contact_reductions) /* a bit for each TS_REDUCE_* in use */ \
+  X(contact_net_parts) /* the TS_PART_* that contact sensors read with netforce */ \
+  X(contact_slot_parts) /* and with any other reduction */ \
   X(nray_target) /* geoms that rays can hit */ \
   X(nconmax)     /* contacts a world can hold */ \
   X(njmax)       /* constraint rows a world can hold */
@@ -210,6 +223,10 @@
   X(ts_ray_face, ray_face) \
   X(ts_vec3,  ray_vert)      /* m, geom frame */ \
   X(ts_sensor, sensor)       /* by group, then by type */ \
+  X(int,      body_touchadr) /* [nbody + 1] into the touch sensors, which are sorted by body */ \
+  X(ts_geom_roles, geom_roles) /* [contact sensors / 32, rounded up][ngeom] */ \
+  X(ts_gauge, gauge) \
+  X(int,      gauged_body) \
   X(ts_camera, camera) \
   X(ts_range_ray, range_ray) \
   X(ts_taxel, taxel) \
