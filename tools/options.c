@@ -43,6 +43,8 @@ const flag flags[FLAG_COUNT] = {
                    "standard deviation of a random start velocity"},
     [FLAG_SET] = {"set", "NAME=VALUE", SETTING, SCENIC, AT(settings), 0, 0,
                   "an MJCF option or flag, nconmax or njmax"},
+    [FLAG_OUTPUTS] = {"outputs", "NAME,...|none", NAMES, STEPPING, AT(outputs), 0, 0,
+                      "the derived fields to compute (default: all)"},
     [FLAG_LOAD] = {"load", "DIR", PATH, DRIVEN, AT(load), 0, 0,
                    "start from the FIELD.npy files in DIR"},
     [FLAG_SAVE] = {"save", "DIR", PATH, STEPPING, AT(save), 0, 0,
@@ -124,6 +126,15 @@ static ts_status set_switch(bool *target, const char *text, ts_error *error) {
   return refuse(error, "needs true or false, not '%s'", text);
 }
 
+static ts_status set_names(char *target, const char *text, ts_error *error) {
+  const size_t length = strlen(text);
+  if (length >= NAMES_SIZE) return refuse(error, "is longer than %d bytes", NAMES_SIZE - 1);
+  if (!length || text[0] == ',' || text[length - 1] == ',' || strstr(text, ",,"))
+    return refuse(error, "needs names separated by commas, or none, not '%s'", text);
+  memcpy(target, text, length + 1);
+  return TS_OK;
+}
+
 static ts_status set_setting(options *o, const char *text, ts_error *error) {
   const size_t name_length = strcspn(text, "=");
   if (name_length == 0 || !text[name_length] || !text[name_length + 1])
@@ -145,6 +156,7 @@ ts_status options_set(options *o, const flag *f, const char *text, origin from, 
     case WHOLE: return set_whole(target, f, text, error);
     case REAL: return set_real(target, f, text, error);
     case CHOICE: return set_choice(target, f, text, error);
+    case NAMES: return set_names(target, text, error);
     case SWITCH: return set_switch(target, text, error);
     case SETTING: return set_setting(o, text, error);
     case PATH: break;

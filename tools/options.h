@@ -30,6 +30,7 @@ typedef enum {
   FLAG_FIRST_WORLD,
   FLAG_KICK,
   FLAG_SET,
+  FLAG_OUTPUTS,
   FLAG_LOAD,
   FLAG_SAVE,
   FLAG_OUT,
@@ -48,7 +49,7 @@ typedef enum {
 
 typedef enum { FROM_DEFAULT, FROM_SCENE, FROM_FLAG } origin;  // in rising precedence
 
-enum { MAX_SETTINGS = 96, SETTING_SIZE = 256 };
+enum { MAX_SETTINGS = 96, SETTING_SIZE = 256, NAMES_SIZE = 1024 };
 
 typedef struct {
   command_id command;
@@ -62,13 +63,14 @@ typedef struct {
   int against;        // has one choice, so only its origin tells
   double amplitude, kick;
   char replay[PATH_SIZE], load[PATH_SIZE], save[PATH_SIZE], out[PATH_SIZE];  // empty if not given
+  char outputs[NAMES_SIZE];  // field names, separated by commas
   bool cholesky, json, profile, world_hashes;
   char settings[MAX_SETTINGS][SETTING_SIZE];  // "NAME=VALUE", each name once
   int setting_count;
   origin origins[FLAG_COUNT];
 } options;
 
-typedef enum { WHOLE, REAL, CHOICE, PATH, SETTING, SWITCH } flag_kind;
+typedef enum { WHOLE, REAL, CHOICE, NAMES, PATH, SETTING, SWITCH } flag_kind;
 
 typedef struct {
   const char *name;

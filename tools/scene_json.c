@@ -136,6 +136,7 @@ static ts_status apply(const cJSON *item, const flag *f, const char *folder, opt
       number_text(item->valuedouble, buffer);
       break;
     case CHOICE:
+    case NAMES:
       if (!cJSON_IsString(item)) return wrong_type(item, "a string", error);
       text = item->valuestring;
       break;
@@ -154,7 +155,7 @@ static ts_status apply(const cJSON *item, const flag *f, const char *folder, opt
 // ---- Keys ----
 
 static ts_status unknown_key(const char *key, ts_error *error) {
-  char known[320] = "model";
+  char known[384] = "model";
   for (int i = 0; i < FLAG_COUNT; i++) {
     if (i != FLAG_CHOLESKY) append_to_list(known, sizeof known, flags[i].name);
   }

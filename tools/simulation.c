@@ -79,10 +79,21 @@ ts_batch *simulation_new_cpu_batch(const simulation *sim, int worlds) {
   return new_batch(sim, &(ts_batch_options){.worlds = worlds, .backend = TS_CPU, .threads = 1});
 }
 
+static void set_outputs(ts_batch *batch, const char list[NAMES_SIZE]) {
+  char text[NAMES_SIZE], *rest = NULL;
+  const char *names[NAMES_SIZE / 2 + 1] = {NULL};
+  memcpy(text, list, NAMES_SIZE);
+  if (strcmp(text, "none") != 0) names[0] = strtok_r(text, ",", &rest);
+  for (int i = 0; names[i]; i++) names[i + 1] = strtok_r(NULL, ",", &rest);
+  ts_error error;
+  if (ts_batch_set_outputs(batch, names, &error)) quit("--outputs: %s", error.message);
+}
+
 void simulation_create_batch(simulation *sim, int default_worlds) {
   int worlds = sim->options->origins[FLAG_WORLDS] ? (int)sim->options->worlds : default_worlds;
   if (sim->start.worlds) worlds = sim->start.worlds;
   sim->batch = simulation_new_batch(sim, worlds, false);
+  if (sim->options->outputs[0]) set_outputs(sim->batch, sim->options->outputs);
 }
 
 static float *read_replay(const char *path, size_t nu, int *rows) {

@@ -62,6 +62,16 @@ static ts_status cannot(const staging *s, const char *name, ts_error *error) {
   return refuse(error, "cannot replace %s/%s: %s", s->folder, name, strerror(errno));
 }
 
+// An earlier save may have left files that this one does not replace, and that would pass for its.
+static ts_status remove_optional_files(const staging *s, ts_error *error) {
+  static const char *const optional[] = {SNAPSHOT_CENTRE ".npy", "qacc.npy", "sensordata.npy"};
+  for (size_t i = 0; i < sizeof optional / sizeof *optional; i++) {
+    if (unlinkat(s->descriptor, optional[i], 0) != 0 && errno != ENOENT)
+      return cannot(s, optional[i], error);
+  }
+  return TS_OK;
+}
+
 // Several renames are not one atomic change, so a marker tells --load if they were cut short.
 static ts_status publish(const staging *s, ts_error *error) {
   const int folder = s->descriptor;
@@ -69,8 +79,7 @@ static ts_status publish(const staging *s, ts_error *error) {
   if (marker < 0) return cannot(s, SNAPSHOT_UNFINISHED, error);
   close(marker);
   fsync(folder);  // only orders the changes across a power cut; some file systems refuse it
-  if (unlinkat(folder, SNAPSHOT_CENTRE ".npy", 0) != 0 && errno != ENOENT)
-    return cannot(s, SNAPSHOT_CENTRE ".npy", error);
+  if (remove_optional_files(s, error)) return TS_BAD_INPUT;
   for (int i = 0; i < s->count; i++)
     if (renameat(folder, s->files[i].hidden, folder, s->files[i].final) != 0)
       return cannot(s, s->files[i].final, error);

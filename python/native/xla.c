@@ -113,8 +113,8 @@ static ts_status exchange(ts_batch *batch, const ts_xla_buffers *buffers, const 
 // The size of each of the operation's answers.
 static size_t answer_bytes(const ts_batch *batch, const plan *p) {
   ts_field f = {0};
-  (void)ts_batch_field(batch, p->operation == STEP ? "xpos" : "qvel", &f, NULL);
-  if (p->operation == STEP) return f.bytes;
+  (void)ts_batch_field(batch, p->operation == STEP ? "xfrc_applied" : "qvel", &f, NULL);
+  if (p->operation == STEP) return f.bytes / 2;  // a force for each body, without the torque
   return f.bytes * (p->operation == JACOBIANS ? 3 * (size_t)p->points : (size_t)f.count);
 }
 

@@ -130,6 +130,11 @@ class Batch:
         free_with(owner, lambda: _c.library.ts_batch_release(handle, address), self)
         return self._memory(owner, address.value or 0, dtype, shape)
 
+    def set_outputs(self, names: list[str]) -> None:
+        encoded = map(_checks.c_string, names)
+        with self.turn:
+            _c.set_outputs(self.handle, (ctypes.c_char_p * (len(names) + 1))(*encoded))
+
     def fields(self) -> Iterator[tuple[str, int, _dlpack.Memory]]:
         """Each field's name, role and memory, in the library's order."""
         field = _c.Field()

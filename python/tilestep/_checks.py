@@ -33,6 +33,10 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     return f"there is no {kind} {name!r}" + (f"; did you mean {near[0]!r}?" if near else "")
 
 
+def not_an_output(field: str) -> str:
+    return f"{field!r} is not among this Sim's outputs"
+
+
 def names(values: Iterable[str]) -> list[str]:
     """A list of names; one string would pass for a list of its letters."""
     if isinstance(values, str):

@@ -68,25 +68,28 @@ class Sim:
         **options: Any,
     ) -> None:
         name, self._device = _find_device(device)
+        outputs = _checks.names(outputs)
         self._sim = sim = tilestep.Sim(model, worlds, name, **options)
         for field, values in dict(varied or {}).items():
             sim.vary(field).write(values)
         sim.recompute()
         sim.check_varied()
+        for field in outputs:
+            if field != _FORCE and field not in sim.fields:
+                raise KeyError(_checks.unknown("field", field, [*sim.fields, _FORCE]))
+        sim._set_outputs([field for field in outputs if field != _FORCE])
         self._index = {field: index for index, field in enumerate(sim.fields)}
         self._inputs = set(sim._with_roles(_c.INPUT))
-        carried = [*sim._with_roles(_c.STATE, _c.INPUT), "status", *_checks.names(outputs)]
+        carried = [*sim._with_roles(_c.STATE, _c.INPUT), "status", *outputs]
         sim.forward()
         self._start: dict[str, NDArray[Any]] = {}
         for field in carried:
             if field == _FORCE:
-                self._start[field] = np.zeros(sim.xpos.shape, np.float32)
+                self._start[field] = np.zeros(sim._force_shape(), np.float32)
             elif field in sim._with_roles(_c.VARIED):
                 raise ValueError(f"{field} is fixed, so it cannot be part of the state")
-            elif field in sim.fields:
-                self._start[field] = _narrow(sim.fields[field].read())
             else:
-                raise KeyError(_checks.unknown("field", field, [*sim.fields, _FORCE]))
+                self._start[field] = _narrow(sim.fields[field].read())
         gpu = sim._batch.gpu
         self._slot = slot = _c.library.ts_xla_open(sim._batch.handle, -1 if gpu is None else gpu)
         if slot < 0:

@@ -72,14 +72,18 @@ def _parts(m: Any, kind: str, i: int) -> _Parts:
 class Element:
     """One element in every world. Its attributes are views, such as `xpos` of a body."""
 
-    __slots__ = ("_views", "id")
+    __slots__ = ("_dropped", "_views", "id")
 
     def __init__(
         self, model: mujoco.MjModel, fields: Mapping[str, View], kind: str, key: str | int
     ) -> None:
         self.id = find(model, kind, key)
         self._views: dict[str, View] = {}
+        self._dropped: dict[str, str] = {}  # the field of each attribute that is no output
         for name, (field, first, count) in _parts(model, kind, self.id).items():
+            if field not in fields:
+                self._dropped[name] = field
+                continue
             self._views[name] = fields[field]._part(
                 int(first), None if count is None else int(count)
             )
@@ -87,6 +91,8 @@ class Element:
     def __getattr__(self, name: str) -> View:
         if name.startswith("_"):
             raise AttributeError(name)
+        if name in self._dropped:
+            raise AttributeError(_checks.not_an_output(self._dropped[name]))
         if name not in self._views:
             raise AttributeError(f"this element has no {name!r}, only {', '.join(self._views)}")
         return self._views[name]

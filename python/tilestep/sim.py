@@ -37,13 +37,23 @@ class Sim:
     `model` is a bundled scene's name, a file that MuJoCo loads, or a `mujoco.MjModel`, which is
     copied. `device` is "auto", "cpu", "cuda" or "cuda:N". `settings` overrides MJCF options and
     capacities. `first_world` is the global index of the first world. `threads` is for the CPU,
-    where 0 uses every core. `mode` is "deterministic" or "fast".
+    where 0 uses every core. `mode` is "deterministic" or "fast". `outputs` names the derived fields
+    that will be read: steps skip the others, and the Sim lacks them. None keeps them all.
 
     A `mask` is one bool for each world, on the Sim's device. Work goes on `stream`, or else on
     PyTorch's current stream. Only the calls that say so wait for it or allocate.
     """
 
-    __slots__ = ("__weakref__", "_batch", "_copies", "_fields", "_first", "_recorder", "_roles")
+    __slots__ = (
+        "__weakref__",
+        "_batch",
+        "_copies",
+        "_dropped",
+        "_fields",
+        "_first",
+        "_recorder",
+        "_roles",
+    )
 
     def __init__(
         self,
@@ -55,6 +65,7 @@ class Sim:
         first_world: int = 0,
         threads: int = 0,
         mode: str = "deterministic",
+        outputs: Iterable[str] | None = None,
     ) -> None:
         self._first = _checks.integer("first_world", first_world, most=2**62)
         self._batch = Batch(_model.load(model, settings or {}), worlds, device, threads, mode)
@@ -62,8 +73,21 @@ class Sim:
         self._roles: dict[str, int] = {}
         self._copies: dict[str, mujoco.MjModel] = {}
         self._recorder: _Recorder | None = None
+        self._dropped: set[str] = set()
         self._find_fields()
+        if outputs is not None:
+            self._set_outputs(_checks.names(outputs))
         self.set_noise(0)
+
+    def _set_outputs(self, names: list[str]) -> None:
+        """Call it before any view has been handed out."""
+        for name in names:
+            if name not in self._fields:
+                raise KeyError(_checks.unknown("field", name, self._fields))
+        self._batch.set_outputs(names)
+        self._dropped = set(self._fields) - {name for name, _, _ in self._batch.fields()}
+        for name in self._dropped:
+            del self._fields[name], self._roles[name]
 
     def _find_fields(self) -> None:
         for name, role, memory in self._batch.fields():
@@ -109,6 +133,8 @@ class Sim:
     def __getattr__(self, name: str) -> View:
         if name.startswith("_"):
             raise AttributeError(name)
+        if name in self._dropped:
+            raise AttributeError(_checks.not_an_output(name))
         if name not in self._fields:
             raise AttributeError(_checks.unknown("field or method", name, dir(self)))
         return self._fields[name]
@@ -170,7 +196,8 @@ class Sim:
             if contact_force is not None:
                 if self._recorder:
                     raise RuntimeError("contact_force cannot be gathered while recording")
-                force = self._batch.output("contact_force", contact_force, self.xpos.shape, stream)
+                shape = self._force_shape()
+                force = self._batch.output("contact_force", contact_force, shape, stream)
                 self._batch.call(_c.step_contacts, steps, force.address, stream=stream)
             elif self._recorder:
                 self._recorder.step(steps, stream)
@@ -178,6 +205,9 @@ class Sim:
                 self._batch.call(_c.step, steps, stream=stream)
             if refresh:
                 self.refresh(stream=stream)
+
+    def _force_shape(self) -> tuple[int, ...]:
+        return *self.xfrc_applied.shape[:2], 3
 
     def refresh(self, mask: object = None, *, stream: object = None) -> None:
         """Bring poses, velocities and their sensors up to the state, with no collision or solve."""

@@ -31,6 +31,20 @@ def test_report(tilestep):
     assert lines["hash"] == report["hash"]
 
 
+def test_outputs_change_no_hash_and_leave_no_stale_file(tilestep):
+    whole = tilestep.hash(*SHORT, "--save=out")
+    qacc = np.load("out/qacc.npy")
+    assert os.path.exists("out/sensordata.npy")
+    assert tilestep.hash(*SHORT, "--save=out", "--outputs=xpos,qacc") == whole
+    np.testing.assert_array_equal(np.load("out/qacc.npy"), qacc)
+    assert not os.path.exists("out/sensordata.npy")
+    assert tilestep.json("bench", *SHORT, "--outputs=none", "--rays=4")["hash"] == whole
+    assert tilestep.json("record", *SHORT, "--outputs=none", "--out=run.tsr")["hash"] == whole
+    tilestep.json("replay", "run.tsr")
+    assert "no field 'xpose'" in tilestep.refusal("run", *SHORT, "--outputs=qacc,xpose")
+    assert "commas" in tilestep.refusal("run", *SHORT, "--outputs=qacc,")
+
+
 def test_hash_is_the_fold_of_the_worlds(tilestep):
     report = tilestep.json("run", *SHORT, "--world-hashes", "--save", "out")
     hashes = np.load("out/hash.npy").ravel()
