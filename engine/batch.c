@@ -64,6 +64,8 @@ static ts_status choose_backend(ts_batch *batch, ts_error *error) {
 #endif
   if (o->backend == TS_CUDA) batch->calls = &ts_cuda_calls;
 #endif
+  if (!batch->calls->specialize)
+    batch->kernels = (ts_kernel_facts){.reason = "this backend has only built-in kernels"};
   return TS_OK;
 }
 

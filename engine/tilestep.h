@@ -274,6 +274,10 @@ TS_API ts_status ts_batch_copy_rows(ts_batch *batch, const ts_row_copy *copies, 
                                     const uint8_t *mask, void *stream, ts_error *error);
 
 // ---- Specialised kernels ----
+//
+// A CUDA batch starts on built-in kernels. Its first step has NVRTC compile faster ones for its
+// model, in another process and through a cache on disk, and a later step changes over to them. No
+// bits change. In TS_FAST mode, which only they have, the first step waits for them.
 
 typedef struct {
   int specialized;    // steps run on kernels that were compiled for this model
@@ -281,6 +285,13 @@ typedef struct {
   char reason[512];   // why these kernels run, in one line
   char warning[512];  // trouble to show the user once, such as a missing NVRTC; or empty
 } ts_kernel_facts;
+
+// Waits for the model's own kernels. Call it before timing steps or capturing a CUDA graph, which
+// keeps the kernels that it captured, and after choosing varied fields and outputs, which need new
+// ones. Doing without them is no failure: the built-in kernels carry on, and the facts say why.
+TS_API ts_status ts_batch_specialize(ts_batch *batch, ts_error *error);
+// The facts belong to the batch, whose calls keep them up to date.
+TS_API const ts_kernel_facts *ts_batch_kernels(const ts_batch *batch);
 
 // ---- Profiling ----
 

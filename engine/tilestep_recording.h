@@ -93,7 +93,8 @@ typedef struct {
   int against_cpu;        // compare every stage with a CPU's, and not the state with the recording
   void (*progress)(void *context, int64_t steps_done);  // may be NULL
   void *context;
-  int reserved[8];
+  ts_kernel_facts *kernels;  // out, may be NULL: those that the replay ended on
+  int reserved[6];
 } ts_replay_options;
 
 // A difference is a result, not a failure: both return TS_OK. `options` may be NULL.

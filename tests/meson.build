@@ -15,6 +15,7 @@ suites = [
   'engine/dynamics',
   'engine/hfield',
   'engine/isolation',
+  'engine/jit',
   'engine/kinds',
   'engine/outputs',
   'engine/queries',
@@ -46,6 +47,9 @@ foreach suite : suites
     dependencies: [internals_dep, check_dep, dependency('libcjson', include_type: 'system')],
   )
   test(name, program, suite: name in long_suites ? [folder, 'long'] : folder, timeout: 600)
+  if name == 'jit'
+    test('jit_nvrtc', program, args: 'nvrtc', suite: folder, timeout: 600)
+  endif
   if name in ['outputs', 'recording']
     test(name + '_cuda', program, args: 'cuda', suite: folder, timeout: 600)
   endif

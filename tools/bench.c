@@ -6,6 +6,7 @@
 #include "tools/clock.h"
 #include "tools/commands.h"
 #include "tools/gpu_memory.h"
+#include "tools/kernels.h"
 #include "tools/message.h"
 #include "tools/outcome.h"
 #include "tools/progress.h"
@@ -49,6 +50,7 @@ int command_bench(const options *o) {
   progress bar = progress_begin((1 + TIMED_RUNS) * o->steps);
   take_steps(&sim, 0, 1, &bar);
   const double first_step_done = clock_seconds();
+  const double specialize_s = kernels_specialize(sim.batch);
   take_steps(&sim, 1, o->steps, &bar);
   const uint64_t hash = outcome_hash(sim.batch);
   double rates[TIMED_RUNS];
@@ -60,6 +62,7 @@ int command_bench(const options *o) {
   progress_end(&bar);
 
   cJSON *report = outcome_begin(&sim, median_of_three(rates), first_step_done);
+  report_add_measure(report, "specialize_s", specialize_s);
   cJSON *runs = cJSON_AddArrayToObject(report, "runs_steps_per_s");
   for (int run = 0; run < TIMED_RUNS; run++) cJSON_AddItemToArray(runs, report_measure(rates[run]));
   if (sim.backend == TS_CUDA)

@@ -1,7 +1,8 @@
-// tilestep info: a model's sizes and features, a batch's layout, and the memory plan.
+// tilestep info: a model's sizes and features, a batch's kernels and layout, and the memory plan.
 #include <stdlib.h>
 
 #include "tools/commands.h"
+#include "tools/kernels.h"
 #include "tools/report.h"
 
 static void add_plan(cJSON *report, const ts_model *model) {
@@ -23,10 +24,12 @@ int command_info(const options *o) {
   simulation_open(&sim, o);
   simulation_create_batch(&sim, 1);
   simulation_announce(&sim);
+  kernels_specialize(sim.batch);
 
   cJSON *report = report_begin(&sim);
   cJSON_AddStringToObject(report, "model", o->model);
   cJSON_AddStringToObject(report, "features", ts_model_features(sim.model));
+  kernels_report(report, ts_batch_kernels(sim.batch));
   ts_fact fact;
   cJSON *sizes = cJSON_AddObjectToObject(report, "sizes");
   for (int i = 0; ts_model_size_at(sim.model, i, &fact); i++)

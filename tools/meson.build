@@ -48,6 +48,7 @@ tools_lib = static_library(
   'gpu_memory.c',
   'host_field.c',
   'info.c',
+  'kernels.c',
   'message.c',
   'mujoco_log.c',
   'npy.c',

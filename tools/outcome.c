@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "tools/host_field.h"
+#include "tools/kernels.h"
 #include "tools/message.h"
 
 static ts_field read_hashes(ts_batch *batch) {
@@ -35,6 +36,7 @@ cJSON *outcome_begin(const simulation *sim, double steps_per_s, double first_ste
       {"slab_share", "total_slab_steps"},
   };
   cJSON *report = report_begin(sim);
+  kernels_report(report, ts_batch_kernels(sim->batch));
   const char *lanes = sim->backend == TS_CUDA ? "team_width" : "threads";
   cJSON_AddNumberToObject(report, lanes, (double)ts_batch_fact(sim->batch, lanes));
   cJSON_AddNumberToObject(report, "steps", (double)sim->options->steps);

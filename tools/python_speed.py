@@ -70,6 +70,7 @@ def from_torch(sim: tilestep.Sim, steps: int, controls: torch.Tensor) -> tuple[f
 
 def from_jax(like: tilestep.Sim, steps: int, controls: torch.Tensor) -> tuple[float, list[int]]:
     sim = tilestep.jax.Sim("humanoid", like.worlds, like.device)
+    sim.specialize()
     start = sim.initial_state()
     table = jax.device_put(controls.cpu().numpy(), start["qpos"].sharding)
 
@@ -112,6 +113,7 @@ def main() -> None:
     parser.add_argument("--device", choices=("auto", "cpu", "cuda"), default="auto")
     options = parser.parse_args()
     sim, steps = tilestep.Sim("humanoid", options.worlds, options.device), options.steps
+    sim.specialize()
     sim.set_noise(1, HOLD)
     rows = []
     for step in range(0, steps, HOLD):

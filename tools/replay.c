@@ -4,6 +4,7 @@
 #include <tilestep_recording.h>
 
 #include "tools/commands.h"
+#include "tools/kernels.h"
 #include "tools/message.h"
 #include "tools/progress.h"
 #include "tools/report.h"
@@ -61,6 +62,7 @@ int command_replay(const options *o) {
     quit("--against cpu needs a GPU, or --backend cpu: %s", why_not_gpu.message);
 
   progress bar = progress_begin((uint64_t)ts_recording_fact(recording, "steps"));
+  ts_kernel_facts kernels = {0};
   const ts_replay_options wanted = {.batch = {.worlds = o->origins[FLAG_WORLD] ? 1 : 0,
                                               .backend = gpu ? TS_CUDA : TS_CPU,
                                               .threads = (int)o->threads,
@@ -69,7 +71,8 @@ int command_replay(const options *o) {
                                     .first_world = (int64_t)o->world,
                                     .against_cpu = o->origins[FLAG_AGAINST] != FROM_DEFAULT,
                                     .progress = show_progress,
-                                    .context = &bar};
+                                    .context = &bar,
+                                    .kernels = &kernels};
   ts_comparison result;
   const ts_status status = ts_recording_replay(recording, &wanted, &result, &error);
   progress_end(&bar);
@@ -81,6 +84,7 @@ int command_replay(const options *o) {
   cJSON_AddStringToObject(report, "recorded_by", ts_recording_origin(recording, "tilestep"));
   cJSON_AddStringToObject(report, "recorded_on", ts_recording_origin(recording, "device"));
   cJSON_AddStringToObject(report, "backend", gpu ? "cuda" : "cpu");
+  kernels_report(report, &kernels);
   ts_recording_free(recording);
   return conclude(report, &result, o);
 }

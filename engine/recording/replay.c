@@ -102,6 +102,7 @@ static ts_status replay(const ts_recording *r, const ts_replay_options *o, ts_co
   ts_status status = ts_player_start(&player, r, o->model, &o->batch, o->first_world, error);
   if (!status) status = (o->against_cpu ? against_cpu : against_recording)(&player, o, c, error);
   if (!status) ts_comparison_end(c, origins);
+  if (player.batch && o->kernels) *o->kernels = player.batch->kernels;
   ts_batch_free(player.batch);
   return status;
 }

@@ -71,6 +71,16 @@ static ts_status refuse(ts_error *error, const char *why) {
   return TS_BAD_INPUT;
 }
 
+// It takes its turn with the calls that XLA has yet to run.
+TS_API ts_status ts_xla_specialize(int id, ts_error *error) {
+  slot *s = find_slot(id);
+  if (!s) return refuse(error, "the call names no Sim of this process");
+  pthread_mutex_lock(&s->turn);
+  ts_status status = ts_batch_specialize(s->batch, error);
+  pthread_mutex_unlock(&s->turn);
+  return status;
+}
+
 static bool has_bytes(const ts_xla_buffer *buffer, size_t wanted) {
   bool word =
       buffer->type == TS_XLA_F32 || buffer->type == TS_XLA_S32 || buffer->type == TS_XLA_U32;

@@ -2,6 +2,7 @@
 
 from tilestep import _c, linalg
 from tilestep.env import Env
+from tilestep.kernels import Kernels
 from tilestep.named import Element
 from tilestep.rays import Rays
 from tilestep.recording import Recording
@@ -14,6 +15,7 @@ from tilestep.view import View
 __all__ = [
     "Element",
     "Env",
+    "Kernels",
     "Rays",
     "Recording",
     "Shard",

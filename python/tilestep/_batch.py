@@ -6,6 +6,7 @@ import math
 import os
 import re
 import threading
+import warnings
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
@@ -63,6 +64,8 @@ class Batch:
         self.device = _dlpack.CPU if self.gpu is None else (_dlpack.CUDA, self.gpu)
         self._lock = threading.RLock()
         self._process = os.getpid()
+        self.kernel_facts: _c.KernelFacts = _c.library.ts_batch_kernels(handle).contents
+        self._warned = False
 
     @property
     def turn(self) -> AbstractContextManager[object]:
@@ -75,6 +78,12 @@ class Batch:
         queue = _streams.stream_handle(stream, self.gpu)
         with self.turn:
             function(self.handle, *arguments, queue)
+
+    def warn_once(self) -> None:
+        """Pass on the first trouble with specialised kernels, in the name of the user's call."""
+        if not self._warned and (trouble := self.kernel_facts.warning):
+            self._warned = True
+            warnings.warn(trouble.decode(errors="replace"), RuntimeWarning, stacklevel=3)
 
     def call_masked(
         self, function: Callable[..., None], *arguments: object, mask: object, stream: object

@@ -90,6 +90,15 @@ class Noise(ctypes.Structure):
     )
 
 
+class KernelFacts(ctypes.Structure):
+    _fields_ = (
+        ("specialized", c_int),
+        ("pending", c_int),
+        ("reason", ctypes.c_char * 512),
+        ("warning", ctypes.c_char * 512),
+    )
+
+
 class RecorderOptions(ctypes.Structure):
     _fields_ = (
         ("first_step", c_int64),
@@ -127,6 +136,7 @@ declare("ts_batch_free", None, _P)
 declare("ts_batch_backend", c_int, _P)
 declare("ts_batch_device_name", c_char_p, _P)
 declare("ts_batch_field_at", c_int, _P, c_int, POINTER(Field))
+declare("ts_batch_kernels", POINTER(KernelFacts), _P)
 declare("ts_batch_release", None, _P, _P)
 declare("ts_recorder_free", None, _P)
 declare("ts_recording_free", None, _P)
@@ -141,6 +151,8 @@ model_from_mujoco = fallible("ts_model_from_mujoco", _P, POINTER(c_char_p), _OUT
 batch_create = fallible("ts_batch_create", _P, POINTER(BatchOptions), _OUT)
 set_outputs = fallible("ts_batch_set_outputs", _P, POINTER(c_char_p))
 batch_allocate = fallible("ts_batch_allocate", _P, c_size_t, _OUT)
+batch_specialize = fallible("ts_batch_specialize", _P)
+xla_specialize = fallible("ts_xla_specialize", c_int)
 recording_open = fallible("ts_recording_open", c_char_p, _OUT)
 recording_model = fallible("ts_recording_model", _P, _OUT)
 recording_trajectory = fallible("ts_recording_trajectory", _P, c_int64, c_char_p, _P, c_size_t)

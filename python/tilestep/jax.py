@@ -104,6 +104,17 @@ class Sim:
     def model(self) -> mujoco.MjModel:
         return self._sim.model
 
+    @property
+    def kernels(self) -> tilestep.Kernels:
+        return self._sim.kernels
+
+    def specialize(self) -> tilestep.Kernels:
+        """As `tilestep.Sim.specialize`. Functions that are already compiled gain from it too."""
+        with self._sim._batch.turn:
+            _c.xla_specialize(self._slot)
+        self._sim._batch.warn_once()
+        return self.kernels
+
     def initial_state(self) -> State:
         """Every world at keyframe 0, or else at `qpos0`."""
         return {
@@ -114,6 +125,7 @@ class Sim:
     def step(self, state: State, steps: int = 1, *, refresh: bool = False) -> State:
         """`steps` and `refresh` are static."""
         steps = _checks.integer("steps", steps)
+        self._sim._batch.warn_once()  # of earlier steps, since XLA takes this one later
         changed = [name for name in self._start if name not in self._inputs]
         return self._update(_Operation.STEP, state, changed, steps=steps, refresh=bool(refresh))
 

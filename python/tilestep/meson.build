@@ -19,6 +19,7 @@ modules = [
   'env.py',
   'gym.py',
   'jax.py',
+  'kernels.py',
   'linalg.py',
   'named.py',
   'py.typed',

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from tilestep import _c, _checks, _dlpack, _model, named
 from tilestep._batch import Batch
+from tilestep.kernels import Kernels
 from tilestep.named import Element
 from tilestep.rays import Rays
 from tilestep.recording import _Recorder
@@ -205,6 +206,7 @@ class Sim:
                 self._batch.call(_c.step, steps, stream=stream)
             if refresh:
                 self.refresh(stream=stream)
+            self._batch.warn_once()
 
     def _force_shape(self) -> tuple[int, ...]:
         return *self.xfrc_applied.shape[:2], 3
@@ -216,6 +218,7 @@ class Sim:
     def forward(self, mask: object = None, *, stream: object = None) -> None:
         """Bring every derived field up to the state. It changes no trajectory."""
         self._batch.call_masked(_c.forward, mask=mask, stream=stream)
+        self._batch.warn_once()
 
     def reset(self, mask: object = None, *, stream: object = None) -> None:
         """Return state, inputs and reports to the start: keyframe 0, or else `qpos0`."""
@@ -243,6 +246,27 @@ class Sim:
         """Write `ctrl` for that step, from the seed and each world's global index."""
         step = _checks.integer("step", step, most=_checks.INT64_MAX)
         self._batch.call(_c.draw_controls, step, stream=stream)
+
+    # ---- Specialised kernels ----
+
+    def specialize(self) -> Kernels:
+        """Wait for the kernels that a GPU compiles for this model, and say which ones run.
+
+        Steps change over to them unasked, with the same bits. Call this before timing, and before
+        capturing a graph, which keeps the kernels that it captured.
+        """
+        with self._batch.turn:
+            _c.batch_specialize(self._batch.handle)
+            self._batch.warn_once()
+            return self.kernels
+
+    @property
+    def kernels(self) -> Kernels:
+        """Which kernels run, and why."""
+        with self._batch.turn:
+            facts = self._batch.kernel_facts
+            texts = (text.decode(errors="replace") for text in (facts.reason, facts.warning))
+            return Kernels(bool(facts.specialized), bool(facts.pending), *texts)
 
     # ---- Domain randomisation ----
 

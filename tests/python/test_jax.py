@@ -133,3 +133,8 @@ def test_a_program_that_outlives_its_sim_raises():
     gc.collect()
     with pytest.raises(Exception, match="the Sim is closed"):
         jax.block_until_ready(compiled(state))
+
+
+def test_specializing_says_which_kernels_run():
+    sim = tilestep.jax.Sim("humanoid", 2, "cpu")
+    assert sim.specialize() == sim.kernels == tilestep.Sim("humanoid", 2, "cpu").kernels

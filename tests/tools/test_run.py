@@ -173,6 +173,14 @@ def test_info(tilestep):
     assert all(f"  {row['array']} " in text for row in report["memory_plan"])
 
 
+@pytest.mark.parametrize("command", ["run", "bench", "info"])
+def test_a_report_says_which_kernels_ran(tilestep, cart, command):
+    report = tilestep.json(command, cart, "--worlds=1")
+    assert report["kernels"] == "built-in"
+    assert "only built-in" in report["kernels_reason"]
+    assert ("specialize_s" in report) == (command == "bench")
+
+
 def test_notes_are_said_once(tilestep, cart):
     assert tilestep("run", cart, "--set", "solver=PGS").stderr.count("PGS") == 1
 

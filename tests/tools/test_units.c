@@ -2,9 +2,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "tests/harness.h"
 #include "tools/check/verdict.h"
+#include "tools/kernels.h"
 #include "tools/message.h"
 #include "tools/npy.h"
 #include "tools/scene_json.h"
@@ -171,6 +173,24 @@ START_TEST(limits_follow_class_count_and_sensitivity) {
 }
 END_TEST
 
+// ---- Kernels ----
+
+START_TEST(trouble_with_kernels_is_said_once) {
+  FILE *log = tmpfile();
+  ck_assert(log && dup2(fileno(log), STDERR_FILENO) >= 0);
+  const ts_kernel_facts well = {.specialized = 1}, troubled = {.warning = "no NVRTC"};
+  cJSON *report = cJSON_CreateObject();
+  kernels_warn_once(&well);
+  kernels_report(report, &troubled);
+  kernels_warn_once(&troubled);
+  char said[64] = "";
+  ck_assert_int_gt(pread(fileno(log), said, sizeof said - 1, 0), 0);
+  ck_assert_str_eq(said, "tilestep: no NVRTC\n");
+  cJSON_Delete(report);
+  (void)fclose(log);
+}
+END_TEST
+
 int main(void) {
   TCase *cases = tcase_create("units");
   tcase_add_loop_test(cases, npy_reads_other_writers_headers, 0, 2);
@@ -182,5 +202,6 @@ int main(void) {
   tcase_add_test(cases, scene_survives_every_changed_byte);
   tcase_add_test(cases, percentiles_interpolate);
   tcase_add_test(cases, limits_follow_class_count_and_sensitivity);
+  tcase_add_test(cases, trouble_with_kernels_is_said_once);
   return run_tests(cases);
 }

@@ -7,6 +7,7 @@
 #include "tools/check/reference.h"
 #include "tools/check/verdict.h"
 #include "tools/commands.h"
+#include "tools/kernels.h"
 #include "tools/message.h"
 #include "tools/report.h"
 
@@ -121,6 +122,7 @@ static void require_room_for_contacts(const table *expected) {
 static table step_once(ts_batch *batch, const mjModel *m) {
   ts_error error;
   require(ts_batch_step(batch, 1, NULL, &error), &error);
+  kernels_warn_once(ts_batch_kernels(batch));
   return table_read(batch, m);
 }
 
