@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <limits.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -58,24 +59,34 @@ static void load_builtins(const nvrtc *n) {
   if (dladdr((void *)n->Version, &library)) (void)open_beside(library.dli_fname, name);
 }
 
-static ts_status load(nvrtc *n, const char *tilestep, ts_error *error) {
+static void *open_nvrtc(const char *tilestep, ts_error *error) {
   const char *chosen = getenv("TILESTEP_NVRTC");
   if (chosen && !*chosen) chosen = NULL;
   void *library = chosen ? dlopen(chosen, RTLD_NOW) : search(tilestep);
-  if (!library && chosen)
-    return ts_fail(error, TS_UNSUPPORTED, "NVRTC was not found at TILESTEP_NVRTC: %s", dlerror());
-  if (!library) {
-    return ts_fail(error, TS_UNSUPPORTED,
-                   "NVRTC was not found: install the CUDA Toolkit or pip's nvidia-cuda-nvrtc, or "
-                   "set TILESTEP_NVRTC to the path of libnvrtc.so");
+  if (library) return library;
+  if (chosen) {
+    ts_fail(error, TS_UNSUPPORTED, "NVRTC was not found at TILESTEP_NVRTC: %s", dlerror());
+  } else {
+    ts_fail(error, TS_UNSUPPORTED,
+            "NVRTC was not found: install the CUDA Toolkit or pip's nvidia-cuda-nvrtc, or set "
+            "TILESTEP_NVRTC to the path of libnvrtc.so");
   }
-#define BIND(result, name, parameters)                           \
-  n->name = (result(*) parameters)dlsym(library, "nvrtc" #name); \
-  if (!n->name) return ts_fail(error, TS_UNSUPPORTED, "cannot use this NVRTC: %s", dlerror());
+  return NULL;
+}
+
+static bool load(nvrtc *n, const char *tilestep, ts_error *error) {
+  void *library = open_nvrtc(tilestep, error);
+  if (!library) return false;
+#define BIND(result, name, parameters)                                      \
+  n->name = (result(*) parameters)dlsym(library, "nvrtc" #name);            \
+  if (!n->name) {                                                           \
+    ts_fail(error, TS_UNSUPPORTED, "cannot use this NVRTC: %s", dlerror()); \
+    return false;                                                           \
+  }
   NVRTC_CALLS(BIND)
   (void)n->Version(&n->major, &n->minor);
   load_builtins(n);
-  return TS_OK;
+  return true;
 }
 
 static ts_status explain(const nvrtc *n, void *program, int result, char **log, ts_error *error) {
@@ -96,8 +107,7 @@ static ts_status explain(const nvrtc *n, void *program, int result, char **log, 
 ts_status ts_nvrtc_compile(const ts_nvrtc_input *input, void **image, size_t *bytes, char **log,
                            ts_error *error) {
   nvrtc n = {0};
-  ts_status status = load(&n, input->library, error);
-  if (status) return status;
+  if (!load(&n, input->library, error)) return TS_UNSUPPORTED;
   int flags = input->flags;
   input->flag[flags++] = "--no-source-include";  // the key covers no file of the working directory
   if (n.major >= 13)
