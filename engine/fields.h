@@ -82,6 +82,7 @@ typedef struct TS_ALIGNED(8) {
   X(float,    cam_xpos,          m->ncamera,     3) \
   X(float,    cam_xmat,          m->ncamera,     9) \
   X(float,    sensed_force,      m->nsensed_force, 1) /* see ts_export_sensed_forces */ \
+  X(float,    sensor_scratch,    m->nsensor_scratch, 1) /* see ts_sensor_scratch */ \
   X(float,    sensor_fresh,      m->ndelay_line ? m->nsensordata : 0, 1) \
   X(double,   rk4_time,          m->opt.rk4,     1) /* as the step began */ \
   X(float,    rk4_qpos,          m->opt.rk4 ? m->nq : 0, 1) \

@@ -63,7 +63,9 @@ static int fields_read_back(const ts_tables *m, int wanted) {
   }
   if (m->ndelay_line) read |= TS_OUTPUT_BIT(sensordata);  // a sensor's history is state
   if ((read | wanted) & TS_OUTPUT_BIT(sensordata)) {
-    for (int i = 0; i < m->sensor_group_adr[TS_NSENSE]; i++) read |= fields_of_sensor(m->sensor[i]);
+    // The first group takes its frames from fast memory.
+    for (int i = m->sensor_group_adr[TS_SENSE_FRAME + 1]; i < m->sensor_group_adr[TS_NSENSE]; i++)
+      read |= fields_of_sensor(m->sensor[i]);
   }
   return read;
 }

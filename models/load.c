@@ -30,6 +30,7 @@ static void run_steps(ts_builder *b, const char *const *settings) {
   ts_build_hulls(b);
   ts_build_hfields(b);
   ts_build_capacity(b);
+  ts_size_sensor_scratch(b);
   ts_build_plan(b);
 }
 

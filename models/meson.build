@@ -20,6 +20,7 @@ model_sources = files(
   'runs.c',
   'rays.c',
   'sensor_cameras.c',
+  'sensor_forces.c',
   'sensor_taxels.c',
   'sensors.c',
   'settings.c',

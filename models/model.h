@@ -83,6 +83,7 @@ void ts_build_rays(ts_builder *b);
 void ts_build_hulls(ts_builder *b);
 void ts_build_hfields(ts_builder *b);
 void ts_build_capacity(ts_builder *b);
+void ts_size_sensor_scratch(ts_builder *b);
 void ts_build_plan(ts_builder *b);
 
 // Refuses a sensor that is not simulated.
@@ -90,6 +91,7 @@ void ts_check_sensor(ts_builder *b, int id);
 bool ts_distance_is_sensed(const struct mjModel_ *mj, int geom);
 
 // Parts of ts_build_sensors.
+void ts_build_force_sensors(ts_builder *b, ts_sensor *sensors);
 void ts_build_cameras(ts_builder *b);
 void ts_build_taxels(ts_builder *b);
 

@@ -52,8 +52,8 @@ static int group_of(int type) {
     case mjSENS_GEOMFROMTO: return TS_SENSE_GAP;
     case mjSENS_FORCE:
     case mjSENS_TORQUE: return TS_SENSE_WRENCH;
-    case mjSENS_TOUCH:
-    case mjSENS_CONTACT:
+    case mjSENS_TOUCH: return TS_SENSE_TOUCH;
+    case mjSENS_CONTACT: return TS_SENSE_CONTACT;
     case mjSENS_INSIDESITE:
     case mjSENS_CAMPROJECTION:
     case mjSENS_TENDONACTFRC: return TS_SENSE_PROBE;
@@ -157,19 +157,26 @@ static void note_kind(ts_builder *b, ts_sensor s) {
   }
 }
 
+static bool has_connect_or_weld(const ts_tables *m) {
+  for (const ts_source *source = m->source; source < m->source + m->nsource; source++) {
+    if (source->kind == TS_SOURCE_EQUALITY && m->eq_type[source->id] <= TS_EQ_WELD) return true;
+  }
+  return false;
+}
+
 // Sets aside what the rarer sensors need.
 static void provide_for(ts_builder *b, ts_sensor s) {
   ts_tables *m = b->m;
   int group = group_of(s.type);
-  if (group == TS_SENSE_WRENCH || s.type == mjSENS_JOINTLIMITFRC ||
-      s.type == mjSENS_TENDONLIMITFRC) {
-    m->nsensed_force = TS_SOURCE_ROWS * m->nsource + m->nv;
-  }
+  bool reads_rows = s.type == mjSENS_JOINTLIMITFRC || s.type == mjSENS_TENDONLIMITFRC ||
+                    (group == TS_SENSE_WRENCH && has_connect_or_weld(m));
+  if (reads_rows) m->nsensed_force = TS_SOURCE_ROWS * m->nsource + m->nv;
   if (group == TS_SENSE_GAP) {
     m->plan.collide_warp_words = ts_imax(m->plan.collide_warp_words, TS_CONVEX_WARP_WORDS);
   }
   m->opt.energy |= s.type == mjSENS_E_POTENTIAL || s.type == mjSENS_E_KINETIC;
-  ts_name_feature(b, group >= TS_SENSE_RANGE, "force, limit or proximity sensors", TS_FEATURE_RARE);
+  ts_name_feature(b, group >= TS_SENSE_TOUCH, "force, limit or proximity sensors",
+                  reads_rows || group >= TS_SENSE_RANGE ? TS_FEATURE_RARE : 0);
 }
 
 static void build_delay_lines(ts_builder *b, int nsensor) {
@@ -211,6 +218,7 @@ void ts_build_sensors(ts_builder *b) {
     provide_for(b, sensors[i]);
   }
   ts_name_feature(b, m->opt.energy, "energy", TS_FEATURE_RARE);
+  ts_build_force_sensors(b, sensors);
   build_delay_lines(b, wanted);
   ts_build_cameras(b);
   ts_build_taxels(b);

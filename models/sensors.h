@@ -48,9 +48,11 @@ enum {
   TS_SENSE_ACCELERATION,  // follows FRAME, which also works out its part at zero qacc
   TS_SENSE_COPY,
   TS_SENSE_SUBTREE,
+  TS_SENSE_TOUCH,
+  TS_SENSE_CONTACT,
+  TS_SENSE_WRENCH,
   TS_SENSE_RANGE,  // from here on they need TS_FEATURE_RARE
   TS_SENSE_GAP,
-  TS_SENSE_WRENCH,
   TS_SENSE_PROBE,
   TS_SENSE_TACTILE,
   TS_NSENSE
@@ -61,7 +63,8 @@ typedef struct TS_ALIGNED(16) {
   int adr, dim;  // in sensordata
   int id;        // MuJoCo's
   int16_t objtype, reftype;
-  int obj, ref;  // ref is -1 without one. A copy's obj is its address in the array that it copies
+  int obj;       // a copy's is its address in the array that it copies
+  int ref;       // -1 without one. A force or torque sensor's is its gauge
   float cutoff;  // infinite where none applies
 } ts_sensor;
 
@@ -105,6 +108,22 @@ typedef struct TS_ALIGNED(4) {
   int sensor;          // into the table `sensor`
   int vertex;
 } ts_taxel;
+
+// The words of scratch that touch, contact and force sensors work in, one group after another.
+// `contacts` is padded to a multiple of 4. Each group's header in engine/sensors/ gives its layout.
+#define TS_TOUCH_BATCH 128  // pairs of a contact and a site that are tested before hits are added
+
+TS_FN int ts_touch_words(int sensors, int contacts) {
+  return 4 * contacts + 2 * TS_TOUCH_BATCH + ts_pad4(sensors);
+}
+
+TS_FN int ts_contact_sensor_words(int sensors, int contacts) {
+  return (8 + 2 * ((sensors + 31) / 32)) * contacts;
+}
+
+TS_FN int ts_gauge_words(int gauges, int bodies, int contacts) {
+  return 2 * contacts + 12 * bodies + ts_pad4(3 * gauges);
+}
 
 // A sensor with a buffer in `history`.
 typedef struct {

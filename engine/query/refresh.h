@@ -28,9 +28,7 @@ TS_FN bool ts_senses_force(int type) {
     case TS_SENS_JOINTACTFRC:
     case TS_SENS_TENDONACTFRC:
     case TS_SENS_JOINTLIMITFRC:
-    case TS_SENS_TENDONLIMITFRC:
-    case TS_SENS_TOUCH:
-    case TS_SENS_CONTACT: return true;
+    case TS_SENS_TENDONLIMITFRC: return true;
     default: return false;
   }
 }
@@ -45,7 +43,7 @@ TS_FN void ts_refresh_sensors(const ts_world *w) {
   }
   TS_FOR (i, ts_group_size(m, TS_SENSE_PROBE)) {
     ts_sensor s = ts_group_sensor(m, TS_SENSE_PROBE, i);
-    if (!ts_senses_force(s.type)) ts_sense_probe(w, s, 0);
+    if (!ts_senses_force(s.type)) ts_sense_probe(w, s);
   }
   ts_delay_readings(w);
 }

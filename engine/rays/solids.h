@@ -104,14 +104,19 @@ TS_FN ts_vec3 ts_solid_normal(int type, ts_vec3 size, ts_vec3 p) {
   return ts_norm(radial) - size.x > fabsf(p.z) - size.y ? radial : ts_v3(0.0f, 0.0f, p.z);
 }
 
-// A ray from inside hits where it leaves.
+// How far a ray goes to the surface, or infinity. A ray from inside hits where it leaves.
+TS_FN float ts_first_crossing(ts_crossing inside) {
+  if (!(inside.enter <= inside.leave && inside.leave >= 0.0f)) return INFINITY;
+  return inside.enter >= 0.0f ? inside.enter : inside.leave;
+}
+
 TS_COLD_FN ts_ray_hit ts_ray_solid(int type, ts_vec3 size, ts_ray ray) {
   ts_crossing inside =
       type == TS_GEOM_BOX
           ? ts_box_crossing(ray.origin, ts_per_unit3(ray.direction), ts_neg(size), size)
           : ts_round_crossing(type, size, ray);
-  if (!(inside.enter <= inside.leave && inside.leave >= 0.0f)) return ts_miss();
-  float distance = inside.enter >= 0.0f ? inside.enter : inside.leave;
+  float distance = ts_first_crossing(inside);
+  if (distance == INFINITY) return ts_miss();
   return ts_hit_at(distance, ts_solid_normal(type, size, ts_ray_point(ray, distance)));
 }
 

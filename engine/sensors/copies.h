@@ -4,30 +4,29 @@
 
 #include "engine/sensors/reading.h"
 
-TS_FN const float *ts_copied_field(const ts_world *w, int type) {
-  switch (type) {
-    case TS_SENS_JOINTPOS: return TS_FIELD(w, qpos);
-    case TS_SENS_TENDONPOS: return TS_FIELD(w, ten_length);
-    case TS_SENS_TENDONVEL: return TS_FIELD(w, ten_velocity);
-    case TS_SENS_ACTUATORPOS: return TS_FIELD(w, actuator_length);
-    case TS_SENS_ACTUATORVEL: return TS_FIELD(w, actuator_velocity);
-    case TS_SENS_ACTUATORFRC: return TS_FIELD(w, actuator_force);
-    case TS_SENS_JOINTACTFRC: return TS_FIELD(w, qfrc_actuator);
-    case TS_SENS_SUBTREECOM: return TS_FIELD(w, subtree_com);
-    case TS_SENS_E_POTENTIAL:
-    case TS_SENS_E_KINETIC: return TS_FIELD(w, energy);
-    default: return TS_FIELD(w, qvel);
-  }
+TS_FN const float *ts_copied_field(const ts_world *w, ts_sensor s) {
+  const ts_tables *m = w->m;
+  const float *field = TS_FIELD(w, qvel);
+  if (TS_TYPE_IS(m, s, JOINTPOS)) field = TS_FIELD(w, qpos);
+  if (TS_TYPE_IS(m, s, TENDONPOS)) field = TS_FIELD(w, ten_length);
+  if (TS_TYPE_IS(m, s, TENDONVEL)) field = TS_FIELD(w, ten_velocity);
+  if (TS_TYPE_IS(m, s, ACTUATORPOS)) field = TS_FIELD(w, actuator_length);
+  if (TS_TYPE_IS(m, s, ACTUATORVEL)) field = TS_FIELD(w, actuator_velocity);
+  if (TS_TYPE_IS(m, s, ACTUATORFRC)) field = TS_FIELD(w, actuator_force);
+  if (TS_TYPE_IS(m, s, JOINTACTFRC)) field = TS_FIELD(w, qfrc_actuator);
+  if (TS_TYPE_IS(m, s, SUBTREECOM)) field = TS_FIELD(w, subtree_com);
+  if (TS_TYPE_IS(m, s, E_POTENTIAL) || TS_TYPE_IS(m, s, E_KINETIC)) field = TS_FIELD(w, energy);
+  return field;
 }
 
 TS_FN void ts_sense_copy(const ts_world *w, ts_sensor s) {
   float *reading = ts_reading(w, s);
-  if (s.type == TS_SENS_BALLQUAT) {
+  if (TS_TYPE_IS(w->m, s, BALLQUAT)) {
     ts_quat_store(reading, ts_quat_unit(ts_quat_load(TS_LOCAL(w, qpos) + s.obj)));
-  } else if (s.type == TS_SENS_CLOCK) {
+  } else if (TS_TYPE_IS(w->m, s, CLOCK)) {
     *reading = ts_cut((float)*TS_FIELD(w, time), s.cutoff);
   } else {
-    const float *source = ts_copied_field(w, s.type) + s.obj;
+    const float *source = ts_copied_field(w, s) + s.obj;
     TS_ROLLED
     for (int k = 0; k < s.dim; k++) reading[k] = ts_cut(source[k], s.cutoff);
   }

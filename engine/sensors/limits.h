@@ -27,10 +27,14 @@ TS_FN void ts_export_sensed_forces(const ts_world *w, const ts_problem *p) {
   }
 }
 
+#define TS_LIMIT_FORCE_TYPES (TS_SENSOR_BIT(JOINTLIMITFRC) | TS_SENSOR_BIT(TENDONLIMITFRC))
+#define TS_JOINT_LIMIT_MOTION_TYPES (TS_SENSOR_BIT(JOINTLIMITPOS) | TS_SENSOR_BIT(JOINTLIMITVEL))
+#define TS_TENDON_LIMIT_MOTION_TYPES (TS_SENSOR_BIT(TENDONLIMITPOS) | TS_SENSOR_BIT(TENDONLIMITVEL))
+
 // The distance to the limit less the margin, and its rate. Where both ends are active, the lower.
 TS_FN ts_vec2 ts_limit_motion(const ts_world *w, ts_sensor s) {
   const ts_tables *m = w->m;
-  bool tendon = s.type >= TS_SENS_TENDONLIMITPOS;
+  bool tendon = ts_type_in(m, s, TS_TENDON_LIMIT_MOTION_TYPES);
   if (!tendon && m->jnt_type[s.obj] == TS_JOINT_BALL) {
     ts_vec3 axis;
     float slack = ts_ball_limit(w, s.obj, &axis);
@@ -52,9 +56,8 @@ TS_FN ts_vec2 ts_limit_motion(const ts_world *w, ts_sensor s) {
 
 // A limit sensor's `ref` is its force's place in sensed_force.
 TS_FN float ts_limit_reading(const ts_world *w, ts_sensor s) {
-  if (s.type == TS_SENS_JOINTLIMITFRC || s.type == TS_SENS_TENDONLIMITFRC) {
-    return TS_FIELD(w, sensed_force)[s.ref];
-  }
+  if (ts_type_in(w->m, s, TS_LIMIT_FORCE_TYPES)) return TS_FIELD(w, sensed_force)[s.ref];
+  if (!ts_senses(w->m, TS_JOINT_LIMIT_MOTION_TYPES | TS_TENDON_LIMIT_MOTION_TYPES)) return 0.0f;
   ts_vec2 motion = ts_limit_motion(w, s);
   if (!(motion.x < 0.0f)) return 0.0f;
   return s.type == TS_SENS_JOINTLIMITPOS || s.type == TS_SENS_TENDONLIMITPOS ? motion.x : motion.y;

@@ -29,31 +29,67 @@ TS_FN ts_spatial ts_driven_acceleration(const ts_world *w, int body) {
   return sum;
 }
 
-TS_FN bool ts_senses_turning(int type) {
-  return type == TS_SENS_GYRO || type == TS_SENS_FRAMEANGVEL || type == TS_SENS_FRAMEANGACC;
+#define TS_TURNING_TYPES \
+  (TS_SENSOR_BIT(GYRO) | TS_SENSOR_BIT(FRAMEANGVEL) | TS_SENSOR_BIT(FRAMEANGACC))
+#define TS_FRAME_VELOCITY_TYPES (TS_SENSOR_BIT(FRAMELINVEL) | TS_SENSOR_BIT(FRAMEANGVEL))
+#define TS_VELOCITY_TYPES \
+  (TS_SENSOR_BIT(VELOCIMETER) | TS_SENSOR_BIT(GYRO) | TS_FRAME_VELOCITY_TYPES)
+#define TS_ACCELERATION_TYPES \
+  (TS_SENSOR_BIT(ACCELEROMETER) | TS_SENSOR_BIT(FRAMELINACC) | TS_SENSOR_BIT(FRAMEANGACC))
+#define TS_OWN_AXES_TYPES \
+  (TS_SENSOR_BIT(VELOCIMETER) | TS_SENSOR_BIT(GYRO) | TS_SENSOR_BIT(MAGNETOMETER))
+
+TS_FN ts_vec3 ts_sensed_half(const ts_tables *m, ts_sensor s, ts_spatial motion) {
+  return ts_type_in(m, s, TS_TURNING_TYPES) ? motion.angular : motion.linear;
 }
 
-// The reading of a three-axis sensor in its reference frame, or else in world axes.
+// A motion of a body, taken at a point. Valid up to the end of the forces stage.
+TS_FN ts_spatial ts_local_motion_at(const ts_world *w, int body, ts_vec3 point, ts_spatial motion) {
+  return ts_spatial_of(motion.angular,
+                       ts_point_motion(motion, ts_sub(point, ts_local_tree_com(w, body))));
+}
+
+// An object's frame in the forces stage, and the rotation that a framequat sensor reads.
+typedef struct {
+  ts_frame frame;
+  ts_quat quat;
+} ts_sensed_frame;
+
+TS_FN ts_sensed_frame ts_sensed_frame_of(const ts_world *w, ts_object o) {
+  int body = ts_object_body(w->m, o);
+  ts_pose pose = ts_object_pose(w, o, body);
+  ts_sensed_frame sensed = {{pose.pos, ts_quat_to_mat(pose.quat), body}, pose.quat};
+  if (ts_object_is(o, TS_OBJ_CAMERA)) sensed.frame = ts_object_frame(w, TS_OBJ_CAMERA, o.id);
+  return sensed;
+}
+
+// What a three-axis sensor reads, in world axes and relative to the world.
 TS_FN ts_vec3 ts_frame_vector(const ts_world *w, ts_sensor s, ts_frame frame) {
-  ts_spatial velocity = ts_motion_at(w, frame, TS_LOCAL(w, cvel)[frame.body]);
-  ts_vec3 value = ts_senses_turning(s.type) ? velocity.angular : velocity.linear;
-  if (s.type == TS_SENS_MAGNETOMETER) value = w->m->opt.magnetic;
-  if (s.type == TS_SENS_FRAMEPOS) value = frame.pos;
-  if (s.type >= TS_SENS_FRAMEXAXIS && s.type <= TS_SENS_FRAMEZAXIS) {
-    value = ts_column(frame.mat, s.type - TS_SENS_FRAMEXAXIS);
+  const ts_tables *m = w->m;
+  ts_vec3 value = frame.pos;
+  if (TS_TYPE_IS(m, s, MAGNETOMETER)) value = m->opt.magnetic;
+  if (TS_TYPE_IS(m, s, FRAMEXAXIS)) value = ts_column(frame.mat, 0);
+  if (TS_TYPE_IS(m, s, FRAMEYAXIS)) value = ts_column(frame.mat, 1);
+  if (TS_TYPE_IS(m, s, FRAMEZAXIS)) value = ts_column(frame.mat, 2);
+  if (!ts_type_in(m, s, TS_VELOCITY_TYPES | TS_ACCELERATION_TYPES)) return value;
+  ts_spatial motion = ts_local_motion_at(w, frame.body, frame.pos, TS_LOCAL(w, cvel)[frame.body]);
+  if (ts_type_in(m, s, TS_ACCELERATION_TYPES)) {
+    ts_spatial bias =
+        ts_local_motion_at(w, frame.body, frame.pos, ts_bias_acceleration(w, frame.body));
+    motion = ts_spatial_of(bias.angular, ts_add_cross(bias.linear, motion.angular, motion.linear));
   }
-  if (s.type == TS_SENS_ACCELEROMETER || s.type >= TS_SENS_FRAMELINACC) {
-    ts_spatial bias = ts_motion_at(w, frame, ts_bias_acceleration(w, frame.body));
-    if (ts_senses_turning(s.type)) return bias.angular;
-    return ts_add_cross(bias.linear, velocity.angular, velocity.linear);
-  }
-  if (s.ref < 0) return value;
-  ts_frame reference = ts_object_frame(w, s.reftype, s.ref);
-  if (s.type == TS_SENS_FRAMEPOS) value = ts_sub(value, reference.pos);
-  if (s.type >= TS_SENS_FRAMELINVEL) {  // less that of the reference's own point at this place
-    frame.body = reference.body;
-    ts_spatial carried = ts_motion_at(w, frame, TS_LOCAL(w, cvel)[frame.body]);
-    value = ts_sub(value, ts_senses_turning(s.type) ? carried.angular : carried.linear);
+  return ts_sensed_half(m, s, motion);
+}
+
+// The same in the axes of a reference frame, and relative to it. `point` is the object's place.
+TS_FN ts_vec3 ts_relative_vector(const ts_world *w, ts_sensor s, ts_vec3 value, ts_vec3 point,
+                                 ts_frame reference) {
+  const ts_tables *m = w->m;
+  if (TS_TYPE_IS(m, s, FRAMEPOS)) value = ts_sub(value, reference.pos);
+  if (ts_type_in(m, s, TS_FRAME_VELOCITY_TYPES)) {  // less that of the reference's own point there
+    ts_spatial carried =
+        ts_local_motion_at(w, reference.body, point, TS_LOCAL(w, cvel)[reference.body]);
+    value = ts_sub(value, ts_sensed_half(m, s, carried));
   }
   return ts_mat_unapply(reference.mat, value);
 }
@@ -63,31 +99,35 @@ TS_FN void ts_sense_frames(const ts_world *w, bool solve_follows) {
   int complete = ts_group_size(m, TS_SENSE_FRAME);
   TS_FOR (i, complete + (solve_follows ? ts_group_size(m, TS_SENSE_ACCELERATION) : 0)) {
     ts_sensor s = ts_group_sensor(m, TS_SENSE_FRAME, i);
-    if (s.type == TS_SENS_FRAMEQUAT) {
-      ts_quat quat = ts_object_quat(w, s.objtype, s.obj);
-      if (s.ref >= 0)
-        quat = ts_quat_mul(ts_quat_inverse(ts_object_quat(w, s.reftype, s.ref)), quat);
-      ts_quat_store(ts_reading(w, s), quat);
+    ts_sensed_frame own =
+        ts_sensed_frame_of(w, ts_object_among(m->frame_objects, s.objtype, s.obj));
+    ts_vec3 value = ts_frame_vector(w, s, own.frame);
+    if (m->frame_references && s.ref >= 0 && i < complete) {
+      ts_sensed_frame reference =
+          ts_sensed_frame_of(w, ts_object_among(m->frame_references, s.reftype, s.ref));
+      value = ts_relative_vector(w, s, value, own.frame.pos, reference.frame);
+      own.quat = ts_quat_mul(ts_quat_inverse(reference.quat), own.quat);
+    }
+    if (TS_TYPE_IS(m, s, FRAMEQUAT)) {
+      ts_quat_store(ts_reading(w, s), own.quat);
       continue;
     }
-    ts_frame frame = ts_object_frame(w, s.objtype, s.obj);
-    ts_vec3 value = ts_frame_vector(w, s, frame);
-    if (i < complete) {
-      bool own_axes = s.type <= TS_SENS_MAGNETOMETER;
-      value = ts_cut3(own_axes ? ts_mat_unapply(frame.mat, value) : value, s.cutoff);
-    }
-    ts_store3(ts_reading(w, s), value);
+    if (ts_type_in(m, s, TS_OWN_AXES_TYPES)) value = ts_mat_unapply(own.frame.mat, value);
+    ts_store3(ts_reading(w, s), i < complete ? ts_cut3(value, s.cutoff) : value);
   }
 }
 
 TS_FN void ts_finish_accelerations(const ts_world *w) {
-  TS_FOR (i, ts_group_size(w->m, TS_SENSE_ACCELERATION)) {
-    ts_sensor s = ts_group_sensor(w->m, TS_SENSE_ACCELERATION, i);
-    ts_frame frame = ts_object_frame(w, s.objtype, s.obj);
+  const ts_tables *m = w->m;
+  bool on_sites = !ts_senses(m, TS_SENSOR_BIT(FRAMELINACC) | TS_SENSOR_BIT(FRAMEANGACC));
+  TS_FOR (i, ts_group_size(m, TS_SENSE_ACCELERATION)) {
+    ts_sensor s = ts_group_sensor(m, TS_SENSE_ACCELERATION, i);
+    ts_frame frame = ts_stored_frame(
+        w, ts_object_among(on_sites ? 1 << TS_OBJ_SITE : m->frame_objects, s.objtype, s.obj));
     ts_vec3 value = ts_load3(ts_reading(w, s));
     ts_spatial driven = ts_motion_at(w, frame, ts_driven_acceleration(w, frame.body));
-    value = ts_add(value, ts_senses_turning(s.type) ? driven.angular : driven.linear);
-    if (s.type == TS_SENS_ACCELEROMETER) value = ts_mat_unapply(frame.mat, value);
+    value = ts_add(value, ts_sensed_half(m, s, driven));
+    if (TS_TYPE_IS(m, s, ACCELEROMETER)) value = ts_mat_unapply(frame.mat, value);
     ts_store3(ts_reading(w, s), ts_cut3(value, s.cutoff));
   }
 }
@@ -116,7 +156,8 @@ TS_FN ts_vec3 ts_sum3_total(const ts_sum3 *sum) {
 TS_FN void ts_sense_subtree(const ts_world *w, ts_sensor s) {
   ts_sum3 sum = ts_sum3_zero();
   ts_sum mass = ts_sum_zero();
-  bool linear = s.type == TS_SENS_SUBTREELINVEL;
+  bool linear =
+      !ts_senses(w->m, TS_SENSOR_BIT(SUBTREEANGMOM)) || TS_TYPE_IS(w->m, s, SUBTREELINVEL);
   TS_REDUCE (i, w->m->body_end[s.obj] - s.obj) {
     int body = s.obj + i;
     ts_vec4 point = TS_LOCAL(w, mass_point)[body];

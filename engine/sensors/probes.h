@@ -3,7 +3,7 @@
 #define TS_ENGINE_SENSORS_PROBES_H
 
 #include "engine/sensors/cameras.h"
-#include "engine/sensors/contacts.h"
+#include "engine/sensors/contact_fields.h"
 #include "engine/sensors/limits.h"
 
 TS_FN float ts_force_on_tendon(const ts_world *w, int tendon) {
@@ -24,35 +24,29 @@ TS_FN ts_vec3 ts_object_place(const ts_world *w, int type, int id) {
   return ts_object_frame(w, type, id).pos;
 }
 
-TS_FN float ts_scalar_probe(const ts_world *w, ts_sensor s, int ncon) {
-  switch (s.type) {
-    case TS_SENS_TOUCH: return ts_touch(w, s.obj, ncon);
-    case TS_SENS_TENDONACTFRC: return ts_force_on_tendon(w, s.obj);
-    case TS_SENS_INSIDESITE:
-      return ts_inside_site(w, s.ref, ts_object_place(w, s.objtype, s.obj)) ? 1.0f : 0.0f;
-    default: return ts_limit_reading(w, s);
-  }
+TS_FN float ts_scalar_probe(const ts_world *w, ts_sensor s) {
+  if (TS_TYPE_IS(w->m, s, TENDONACTFRC)) return ts_force_on_tendon(w, s.obj);
+  if (TS_TYPE_IS(w->m, s, INSIDESITE))
+    return ts_inside_site(w, s.ref, ts_object_place(w, s.objtype, s.obj)) ? 1.0f : 0.0f;
+  return ts_limit_reading(w, s);
 }
 
-TS_FN void ts_sense_probe(const ts_world *w, ts_sensor s, int ncon) {
+TS_FN void ts_sense_probe(const ts_world *w, ts_sensor s) {
   float *reading = ts_reading(w, s);
-  if (s.type == TS_SENS_CONTACT) {
-    ts_sense_contacts(w, s, ncon);
-  } else if (s.type == TS_SENS_CAMPROJECTION) {
+  if (TS_TYPE_IS(w->m, s, CAMPROJECTION)) {
     ts_vec3 point = ts_frame_point(ts_object_frame(w, TS_OBJ_CAMERA, s.ref),
                                    ts_object_frame(w, TS_OBJ_SITE, s.obj).pos);
     ts_vec2 pixel = ts_project(w->m->camera + s.ref, point);
     reading[0] = ts_cut(pixel.x, s.cutoff);
     reading[1] = ts_cut(pixel.y, s.cutoff);
   } else {
-    *reading = ts_cut(ts_scalar_probe(w, s, ncon), s.cutoff);
+    *reading = ts_cut(ts_scalar_probe(w, s), s.cutoff);
   }
 }
 
-TS_FN void ts_sense_probes(const ts_world *w, int ncon) {
-  TS_FOR (i, ts_group_size(w->m, TS_SENSE_PROBE)) {
-    ts_sense_probe(w, ts_group_sensor(w->m, TS_SENSE_PROBE, i), ncon);
-  }
+TS_FN void ts_sense_probes(const ts_world *w) {
+  TS_FOR (i, ts_group_size(w->m, TS_SENSE_PROBE))
+    ts_sense_probe(w, ts_group_sensor(w->m, TS_SENSE_PROBE, i));
 }
 
 #endif

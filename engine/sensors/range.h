@@ -10,7 +10,8 @@ TS_FN void ts_sense_ranges(const ts_world *w) {
   TS_FOR (i, m->nrange_ray) {
     ts_range_ray own = m->range_ray[i];
     ts_sensor s = m->sensor[own.sensor];
-    ts_frame frame = ts_object_frame(w, s.objtype, s.obj);
+    ts_frame frame = ts_stored_frame(
+        w, ts_object_among(1 << TS_OBJ_SITE | 1 << TS_OBJ_CAMERA, s.objtype, s.obj));
     ts_ray ray = {ts_add(frame.pos, ts_mat_apply(frame.mat, own.origin)),
                   ts_mat_apply(frame.mat, own.direction)};
     ts_ray_filter filter = {0, frame.body, INFINITY};

@@ -4,12 +4,42 @@
 
 #include "engine/dynamics/kinematics.h"
 
+// The tables' masks say which kinds of sensor a model has. In a kernel compiled for one model they
+// are constants, so code behind these tests is there only if the model needs it.
+TS_FN uint64_t ts_sensor_types(const ts_tables *m) {
+  return (uint64_t)m->sensor_types_high << TS_LOW_SENSOR_TYPES | (uint32_t)m->sensor_types_low;
+}
+
+// Whether the model has any of a set of types.
+TS_FN bool ts_senses(const ts_tables *m, uint64_t types) { return ts_sensor_types(m) & types; }
+
+TS_FN bool ts_type_in(const ts_tables *m, ts_sensor s, uint64_t types) {
+  return (ts_sensor_types(m) & types) >> s.type & 1;
+}
+
+#define TS_TYPE_IS(m, s, name) (ts_senses(m, TS_SENSOR_BIT(name)) && (s).type == TS_SENS_##name)
+
+// kind == wanted, given a mask with a bit for each value that `kind` can take.
+TS_FN bool ts_kind_is(int mask, int kind, int wanted) {
+  return (mask >> wanted & 1) && (mask == 1 << wanted || kind == wanted);
+}
+
+#define TS_ANY_KIND (~0)
+
 TS_FN int ts_group_size(const ts_tables *m, int group) {
   return m->sensor_group_adr[group + 1] - m->sensor_group_adr[group];
 }
 
 TS_FN ts_sensor ts_group_sensor(const ts_tables *m, int group, int i) {
-  return m->sensor[m->sensor_group_adr[group] + i];
+  ts_sensor s = m->sensor[m->sensor_group_adr[group] + i];
+  if (!m->ncutoff) s.cutoff = INFINITY;  // as it is, but a compiler can now drop the cuts
+  return s;
+}
+
+// Memory for one group's work after the solve: the pool, which is free by then, if it is large
+// enough, and else device memory. `words` is at most nsensor_scratch.
+TS_FN float *ts_sensor_scratch(const ts_world *w, int words) {
+  return words <= w->pool_words ? ts_at(w->fast, w->m->plan.pool) : TS_FIELD(w, sensor_scratch);
 }
 
 TS_FN float *ts_reading(const ts_world *w, ts_sensor s) { return TS_FIELD(w, sensordata) + s.adr; }
@@ -26,49 +56,76 @@ TS_FN float *ts_append3(float *out, bool wanted, ts_vec3 v, float cutoff) {
   return wanted ? out + 3 : out;
 }
 
-TS_FN bool ts_is_camera(int type) {
-  return (TS_FEATURES & TS_FEATURE_RARE) && type == TS_OBJ_CAMERA;
-}
-
 typedef struct {
   ts_vec3 pos;  // m, world frame
   ts_mat3 mat;  // its axes are the columns
   int body;     // that carries it
 } ts_frame;
 
-TS_FN int ts_object_body(const ts_tables *m, int type, int id) {
-  if (ts_is_camera(type)) return m->camera[id].body;
-  return type <= TS_OBJ_XBODY ? id : (type == TS_OBJ_SITE ? m->site_bodyid : m->geom_bodyid)[id];
+// Something with a frame. A "body" is the inertial frame of an "xbody".
+typedef struct {
+  int types;  // a bit for each TS_OBJ_* that `type` can be
+  int type, id;
+} ts_object;
+
+TS_FN ts_object ts_object_among(int types, int type, int id) {
+  ts_object object = {TS_FEATURES & TS_FEATURE_RARE ? types : types & ~(1 << TS_OBJ_CAMERA), type,
+                      id};
+  return object;
 }
 
-// As in MuJoCo, that of a camera takes no account of tracking or of a target.
-TS_FN ts_quat ts_object_quat(const ts_world *w, int type, int id) {
+TS_FN bool ts_object_is(ts_object o, int type) { return ts_kind_is(o.types, o.type, type); }
+
+TS_FN int ts_object_body(const ts_tables *m, ts_object o) {
+  if (ts_object_is(o, TS_OBJ_CAMERA)) return m->camera[o.id].body;
+  if (ts_object_is(o, TS_OBJ_SITE)) return m->site_bodyid[o.id];
+  return ts_object_is(o, TS_OBJ_GEOM) ? m->geom_bodyid[o.id] : o.id;
+}
+
+// From fast memory, so it holds up to the end of the forces stage. As in MuJoCo, that of a camera
+// takes no account of tracking or of a target.
+TS_FN ts_pose ts_object_pose(const ts_world *w, ts_object o, int body) {
   const ts_tables *m = w->m;
-  ts_quat body = ts_stored_body_pose(w, ts_object_body(m, type, id)).quat;
-  if (type == TS_OBJ_XBODY) return body;
-  if (ts_is_camera(type)) return ts_quat_mul(body, m->camera[id].quat);
-  const ts_quat *own = type == TS_OBJ_SITE ? m->site_quat : &TS_OWN(w, body_iquat, 0);
-  if (type == TS_OBJ_GEOM) own = m->geom_quat;
-  return ts_quat_mul(body, own[id]);
+  ts_pose own, carrier = ts_body_pose(w, body);
+  if (ts_object_is(o, TS_OBJ_SITE)) {
+    own = ts_pose_of(m->site_pos[o.id], m->site_quat[o.id]);
+  } else if (ts_object_is(o, TS_OBJ_BODY)) {
+    own = ts_pose_of(TS_OWN(w, body_ipos, o.id), TS_OWN(w, body_iquat, o.id));
+  } else if (ts_object_is(o, TS_OBJ_GEOM)) {
+    own = ts_pose_of(m->geom_pos[o.id], m->geom_quat[o.id]);
+  } else if (ts_object_is(o, TS_OBJ_CAMERA)) {
+    own = ts_pose_of(m->camera[o.id].pos, m->camera[o.id].quat);
+  } else {
+    return carrier;
+  }
+  return ts_compose(carrier, own);
 }
 
-// From the fields, so it holds in every stage. A "body" is the inertial frame of an "xbody".
-TS_FN ts_frame ts_object_frame(const ts_world *w, int type, int id) {
-  const float *pos = TS_FIELD(w, site_xpos), *mat = TS_FIELD(w, site_xmat);
-  if (ts_is_camera(type)) {
+// From the fields, so it holds in every stage.
+TS_FN ts_frame ts_stored_frame(const ts_world *w, ts_object o) {
+  int body = ts_object_body(w->m, o);
+  if (ts_object_is(o, TS_OBJ_BODY)) {
+    ts_quat quat = ts_quat_mul(ts_stored_body_pose(w, body).quat, TS_OWN(w, body_iquat, body));
+    ts_frame inertial = {((const ts_vec3 *)TS_FIELD(w, xipos))[body], ts_quat_to_mat(quat), body};
+    return inertial;
+  }
+  const float *pos = TS_FIELD(w, xpos), *mat = TS_FIELD(w, xmat);
+  if (ts_object_is(o, TS_OBJ_SITE)) {
+    pos = TS_FIELD(w, site_xpos);
+    mat = TS_FIELD(w, site_xmat);
+  } else if (ts_object_is(o, TS_OBJ_GEOM)) {
+    pos = TS_FIELD(w, geom_xpos);
+    mat = TS_FIELD(w, geom_xmat);
+  } else if (ts_object_is(o, TS_OBJ_CAMERA)) {
     pos = TS_FIELD(w, cam_xpos);
     mat = TS_FIELD(w, cam_xmat);
-  } else if (type != TS_OBJ_SITE) {
-    pos = type == TS_OBJ_GEOM ? TS_FIELD(w, geom_xpos) : TS_FIELD(w, xpos);
-    mat = type == TS_OBJ_GEOM ? TS_FIELD(w, geom_xmat) : TS_FIELD(w, xmat);
   }
-  ts_frame frame = {((const ts_vec3 *)pos)[id], ((const ts_mat3 *)mat)[id],
-                    ts_object_body(w->m, type, id)};
-  if (type == TS_OBJ_BODY) {
-    frame.pos = ((const ts_vec3 *)TS_FIELD(w, xipos))[id];
-    frame.mat = ts_quat_to_mat(ts_object_quat(w, TS_OBJ_BODY, id));
-  }
+  ts_frame frame = {((const ts_vec3 *)pos)[o.id], ((const ts_mat3 *)mat)[o.id], body};
   return frame;
+}
+
+TS_FN ts_frame ts_object_frame(const ts_world *w, int type, int id) {
+  return ts_stored_frame(w, ts_object_among(TS_ANY_KIND, type, id));
 }
 
 TS_FN ts_vec3 ts_frame_point(ts_frame frame, ts_vec3 point) {

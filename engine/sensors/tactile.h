@@ -3,7 +3,7 @@
 #ifndef TS_ENGINE_SENSORS_TACTILE_H
 #define TS_ENGINE_SENSORS_TACTILE_H
 
-#include "engine/sensors/contacts.h"
+#include "engine/sensors/contact_fields.h"
 #include "engine/sensors/motion.h"
 
 // m, positive inside. For a box and an ellipsoid these are MuJoCo's smooth stand-ins for the depth.

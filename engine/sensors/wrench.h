@@ -1,26 +1,54 @@
 // The force and torque sensors: what a body's parent must add to the outside forces on its subtree,
 // to move it as it does. Contacts, connects, welds and xfrc_applied are the outside forces.
+//
+// What each body needs is worked out once, and so is each gauge's sum, however many sensors read
+// it.
 #ifndef TS_ENGINE_SENSORS_WRENCH_H
 #define TS_ENGINE_SENSORS_WRENCH_H
 
 #include "engine/constraint/frame_equality.h"
-#include "engine/sensors/contacts.h"
+#include "engine/sensors/contact_fields.h"
 #include "engine/sensors/motion.h"
 
-typedef struct {
-  ts_frame site;
-  int first, end;  // the bodies of its subtree, less the world
-  bool torque;
-} ts_gauge;
+#define TS_WRENCH_TYPES (TS_SENSOR_BIT(FORCE) | TS_SENSOR_BIT(TORQUE))
 
-// What the sensor reads of a wrench at a point of a body. A site on the world sums all trees, each
+// The wrench that a body needs, at its centre of mass.
+typedef struct TS_ALIGNED(16) {
+  ts_vec4 force, torque, centre;
+} ts_body_need;
+
+typedef struct TS_ALIGNED(8) {
+  int body[2];
+} ts_contact_bodies;
+
+// A gauge and the point that its torque is about.
+typedef struct {
+  ts_gauge gauge;
+  bool torque, on_world;
+  ts_vec3 pivot;  // m, world frame
+} ts_placed_gauge;
+
+TS_FN ts_placed_gauge ts_place_gauge(const ts_world *w, ts_gauge gauge) {
+  ts_placed_gauge placed = {gauge, ts_senses(w->m, TS_SENSOR_BIT(TORQUE)) && gauge.pivot >= 0,
+                            false, ts_zero3()};
+  if (!placed.torque) return placed;
+  placed.on_world = w->m->site_bodyid[gauge.pivot] == 0;
+  placed.pivot = ((const ts_vec3 *)TS_FIELD(w, site_xpos))[gauge.pivot];
+  return placed;
+}
+
+TS_FN bool ts_is_gauged(ts_gauge gauge, int body) {
+  return gauge.first <= body && body < gauge.end;
+}
+
+// What the gauge reads of a wrench at a point of a body. A site on the world sums all trees, each
 // about its own centre of mass, as in MuJoCo.
-TS_FN ts_vec3 ts_felt(const ts_world *w, ts_gauge gauge, int body, ts_vec3 point,
+TS_FN ts_vec3 ts_felt(const ts_world *w, ts_placed_gauge g, int body, ts_vec3 point,
                       ts_spatial wrench) {
-  if (body < gauge.first || body >= gauge.end) return ts_zero3();
-  if (!gauge.torque) return wrench.linear;
-  ts_vec3 arm = ts_sub(point, gauge.site.pos);
-  if (gauge.site.body == 0) arm = ts_add(arm, ts_sub(ts_tree_com(w, 0), ts_tree_com(w, body)));
+  if (!ts_is_gauged(g.gauge, body)) return ts_zero3();
+  if (!g.torque) return wrench.linear;
+  ts_vec3 arm = ts_sub(point, g.pivot);
+  if (g.on_world) arm = ts_add(arm, ts_sub(ts_tree_com(w, 0), ts_tree_com(w, body)));
   return ts_add_cross(wrench.angular, arm, wrench.linear);
 }
 
@@ -40,42 +68,79 @@ TS_FN ts_spatial ts_needed_wrench(const ts_world *w, ts_frame centre) {
                        ts_sub(force, ts_load3(applied)));
 }
 
+// The net of what a connect or a weld puts on its two ends.
+TS_FN ts_vec3 ts_felt_equality(const ts_world *w, ts_placed_gauge g, int source) {
+  // Like MuJoCo, this takes a weld's last three row forces for a torque in world axes.
+  const float *force = TS_FIELD(w, sensed_force) + TS_SOURCE_ROWS * (ptrdiff_t)source;
+  ts_spatial wrench = ts_spatial_of(ts_load3(force + 3), ts_load3(force));
+  ts_vec3 net = ts_zero3();
+  TS_ROLLED
+  for (int side = 0; side < 2; side++) {
+    ts_anchor anchor = ts_equality_anchor(w, w->m->source[source].id, side);
+    net = ts_sub(ts_felt(w, g, anchor.body, anchor.pose.pos, wrench), net);
+  }
+  return net;
+}
+
 // One warp's work. A constraint's two ends are netted before the sum, so that a huge force within
 // the subtree cancels without rounding the rest away.
-TS_FN void ts_sense_wrench(const ts_world *w, ts_sensor s, int ncon) {
+TS_FN ts_vec3 ts_sum_gauge(const ts_world *w, ts_gauge gauge, const ts_body_need *needs,
+                           const ts_contact_bodies *contacts, int ncon) {
   const ts_tables *m = w->m;
-  ts_frame site = ts_object_frame(w, TS_OBJ_SITE, s.obj);
-  ts_gauge gauge = {site, ts_imax(site.body, 1), m->body_end[site.body], s.type == TS_SENS_TORQUE};
+  ts_placed_gauge g = ts_place_gauge(w, gauge);
   ts_sum3 sum = ts_sum3_zero();
   TS_REDUCE (i, gauge.end - gauge.first) {
-    ts_frame centre = ts_object_frame(w, TS_OBJ_BODY, gauge.first + i);
-    ts_sum3_add(&sum, i, ts_felt(w, gauge, centre.body, centre.pos, ts_needed_wrench(w, centre)),
-                1.0f);
+    ts_body_need need = needs[gauge.first_load + i];
+    ts_spatial wrench = ts_spatial_of(ts_xyz(need.torque), ts_xyz(need.force));
+    ts_sum3_add(&sum, i, ts_felt(w, g, gauge.first + i, ts_xyz(need.centre), wrench), 1.0f);
   }
   TS_REDUCE (c, ncon) {
+    ts_contact_bodies ends = contacts[c];
+    if (!ts_is_gauged(gauge, ends.body[0]) && !ts_is_gauged(gauge, ends.body[1])) continue;
     ts_vec3 point = ts_contact_point(w, c);
     ts_spatial wrench = ts_contact_wrench(w, c);
     ts_sum3_add(&sum, c,
-                ts_sub(ts_felt(w, gauge, ts_contact_body(w, c, 0), point, wrench),
-                       ts_felt(w, gauge, ts_contact_body(w, c, 1), point, wrench)),
+                ts_sub(ts_felt(w, g, ends.body[0], point, wrench),
+                       ts_felt(w, g, ends.body[1], point, wrench)),
                 1.0f);
   }
-  TS_REDUCE (i, m->nsource) {
+  TS_REDUCE (i, ts_has(m, TS_FEATURE_RARE) && m->nsensed_force ? m->nsource : 0) {
     ts_source source = m->source[i];
     if (source.kind != TS_SOURCE_EQUALITY || m->eq_type[source.id] > TS_EQ_WELD) continue;
-    // Like MuJoCo, this takes a weld's last three row forces for a torque in world axes.
-    const float *force = TS_FIELD(w, sensed_force) + TS_SOURCE_ROWS * (ptrdiff_t)i;
-    ts_spatial wrench = ts_spatial_of(ts_load3(force + 3), ts_load3(force));
-    ts_vec3 net = ts_zero3();
-    TS_ROLLED
-    for (int side = 0; side < 2; side++) {
-      ts_anchor anchor = ts_equality_anchor(w, source.id, side);
-      net = ts_sub(ts_felt(w, gauge, anchor.body, anchor.pose.pos, wrench), net);
-    }
-    ts_sum3_add(&sum, i, net, 1.0f);
+    ts_sum3_add(&sum, i, ts_felt_equality(w, g, i), 1.0f);
   }
-  ts_vec3 value = ts_mat_unapply(site.mat, ts_sum3_total(&sum));
-  TS_WARP_ONE { ts_store3(ts_reading(w, s), ts_cut3(value, s.cutoff)); }
+  return ts_sum3_total(&sum);
+}
+
+TS_FN ts_vec4 ts_padded(ts_vec3 v) { return ts_v4(v.x, v.y, v.z, 0.0f); }
+
+TS_FN void ts_sense_wrenches(const ts_world *w, int ncon) {
+  const ts_tables *m = w->m;
+  if (!ts_senses(m, TS_WRENCH_TYPES)) return;
+  ts_body_need *needs =
+      (ts_body_need *)ts_sensor_scratch(w, ts_gauge_words(m->ngauge, m->ngauged, ts_pad4(ncon)));
+  ts_contact_bodies *contacts = (ts_contact_bodies *)(needs + m->ngauged);
+  ts_vec3 *sums = (ts_vec3 *)(contacts + ncon);
+  TS_FOR (i, m->ngauged) {
+    ts_frame centre = ts_object_frame(w, TS_OBJ_BODY, m->gauged_body[i]);
+    ts_spatial wrench = ts_needed_wrench(w, centre);
+    ts_body_need need = {ts_padded(wrench.linear), ts_padded(wrench.angular),
+                         ts_padded(centre.pos)};
+    needs[i] = need;
+  }
+  TS_FOR (c, ncon) {
+    ts_contact_bodies ends = {{ts_contact_body(w, c, 0), ts_contact_body(w, c, 1)}};
+    contacts[c] = ends;
+  }
+  TS_WARP_EACH (i, m->ngauge) {
+    ts_vec3 sum = ts_sum_gauge(w, m->gauge[i], needs, contacts, ncon);
+    TS_WARP_ONE { sums[i] = sum; }
+  }
+  TS_FOR (i, ts_group_size(m, TS_SENSE_WRENCH)) {
+    ts_sensor s = ts_group_sensor(m, TS_SENSE_WRENCH, i);
+    ts_vec3 value = ts_mat_unapply(ts_object_frame(w, TS_OBJ_SITE, s.obj).mat, sums[s.ref]);
+    ts_store3(ts_reading(w, s), ts_cut3(value, s.cutoff));
+  }
 }
 
 #endif

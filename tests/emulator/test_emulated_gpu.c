@@ -21,6 +21,7 @@ static const scene scenes[] = {
     {TEST_SCENE("wrapping"), NULL},
     {TEST_SCENE("servos"), "integrator=RK4"},
     {TEST_SCENE("sensors_contact"), NULL},
+    {TEST_SCENE("sensors_many"), NULL},
     {TEST_SCENE("sensors"), "integrator=implicit"},
 };
 

@@ -1,6 +1,7 @@
 // Every sensor against MuJoCo, one by one, so that a large reading cannot hide a small one's error.
 #include <math.h>
 
+#include "models/model.h"
 #include "tests/oracle.h"
 
 #define STATES 50
@@ -26,6 +27,8 @@ static const scene scenes[] = {
     {TEST_SCENE("sensors_contact"), {NULL}},
     {TEST_SCENE("sensors_contact"), {"cone=elliptic", "integrator=implicitfast"}},
     {TEST_SCENE("sensors_contact"), {"equality=disable", "noslip_iterations=3"}},
+    {TEST_SCENE("sensors_feet"), {NULL}},
+    {TEST_SCENE("sensors_many"), {NULL}},
     {TEST_SCENE("sensors_limits"), {NULL}},
     {TEST_SCENE("sensors_limits"), {"limit=disable", "spring=disable"}},
     {TEST_SCENE("sensors_limits"), {"frictionloss=disable", "gravity=disable"}},
@@ -76,8 +79,35 @@ START_TEST(each_sensor_agrees_with_mujoco) {
 }
 END_TEST
 
+START_TEST(readings_are_the_same_without_fast_memory) {
+  ts_model *model = model_from_file(TEST_SCENE("sensors_many"), NULL);
+  ts_batch *fast = cpu_batch(model, 2), *slow;
+  ts_batch_options options = {.worlds = 2, .backend = TS_CPU, .force_slab = 1};
+  ck_ok(ts_batch_create(model, &options, &slow, &error));
+  ck_ok(ts_batch_step(fast, STEPS_BETWEEN, NULL, &error));
+  ck_ok(ts_batch_step(slow, STEPS_BETWEEN, NULL, &error));
+  ck_assert_int_gt(integer(fast, "ncon", 1), 32);
+  ck_assert_mem_eq(floats(fast, "sensordata", 1), floats(slow, "sensordata", 1),
+                   sizeof(float) * (size_t)ts_model_size(model, "nsensordata"));
+  ts_batch_free(fast);
+  ts_batch_free(slow);
+  ts_model_free(model);
+}
+END_TEST
+
+// Tasks have these, so they must not send a model to the most general kernels.
+START_TEST(force_sensors_are_not_a_rare_feature) {
+  ts_model *model = model_from_file(TEST_SCENE("sensors_many"), NULL);
+  ck_assert_int_eq(model->tables.features & TS_FEATURE_RARE, 0);
+  ck_assert_int_eq(model->tables.ngauge, 1 + 11);  // the raft's force, and each log's torque
+  ts_model_free(model);
+}
+END_TEST
+
 int main(void) {
   TCase *tests = tcase_create("sensors");
   tcase_add_loop_test(tests, each_sensor_agrees_with_mujoco, 0, COUNT(scenes));
+  tcase_add_test(tests, readings_are_the_same_without_fast_memory);
+  tcase_add_test(tests, force_sensors_are_not_a_rare_feature);
   return run_tests(tests);
 }
