@@ -1,19 +1,22 @@
-"""Check the first worlds of every workload and case against their recorded hashes."""
+"""Check the first worlds of every workload, task and case against their recorded hashes."""
 
 import argparse
 import json
 from pathlib import Path
 
-from workloads import ROOT, SHARED, STEPS, call, load_workloads
+from workloads import ROOT, SHARED, STEPS, TASK_STEPS, call, load_benchmarks
 
 RECORD = ROOT / "tests" / "tools" / "recorded_hashes.json"
+SIZES = {  # of each group's runs
+    "workloads": ["--worlds=8", f"--steps={STEPS}"],
+    "robots": ["--worlds=4", f"--steps={TASK_STEPS}"],
+    "scenes": ["--worlds=2", "--steps=100"],
+}
 
 
 def load_runs() -> dict[str, list[str]]:
     """Return each run's scene and flags. A case has no random controls, so its worlds are alike."""
-    runs = {
-        name: [*flags, "--worlds=8", f"--steps={STEPS}"] for name, flags in load_workloads().items()
-    }
+    runs = {name: [*b.flags(), *SIZES[b.group]] for name, b in load_benchmarks().items()}
     for name, case in json.loads((SHARED / "cases" / "expect.json").read_text()).items():
         runs[name] = [
             str(SHARED / "cases" / f"{name}.xml"),
@@ -26,14 +29,14 @@ def load_runs() -> dict[str, list[str]]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tilestep", help="the tilestep command")
-    parser.add_argument("names", nargs="*", help="workloads or cases (default: all)")
+    parser.add_argument("names", nargs="*", help="workloads, tasks or cases (default: all)")
     parser.add_argument("--backend", choices=("cuda", "cpu"), default="cpu")
     parser.add_argument("--record", action="store_true", help="write the hashes instead")
     parser.add_argument("--file", type=Path, default=RECORD, help="where the hashes are kept")
     args = parser.parse_args()
     runs = load_runs()
     if unknown := set(args.names) - set(runs):
-        parser.error(f"no workload or case is called {', '.join(sorted(unknown))}")
+        parser.error(f"no workload, task or case is called {', '.join(sorted(unknown))}")
     recorded = json.loads(args.file.read_text()) if args.file.exists() else {}
     holds = True
     for name in args.names or runs:

@@ -1,14 +1,24 @@
-"""Benchmark the reference workloads, and check their bits on the CPU."""
+"""Benchmark the reference workloads and tasks, and check their bits on the CPU."""
 
 import argparse
 import json
 import subprocess
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
-STEPS = 1000
+WORLDS, STEPS, TASK_STEPS = 4096, 1000, 300
+GROUPS = "workloads", "robots", "scenes"
+SCENE_TASKS = {  # the other tasks are robots
+    "aloha_clutter",
+    "mjlab_g1_rough",
+    "mjlab_go1_rough",
+    "robocasa_kitchen",
+    "robosuite_nut",
+    "rope",
+}
 COLUMNS = (
     "steps_per_s",
     "mean_nefc",
@@ -21,16 +31,43 @@ COLUMNS = (
 )
 
 
+@dataclass(frozen=True)
+class Benchmark:
+    """A workload or a task, as ../shared/bench/README.md defines it."""
+
+    group: str
+    scene: str
+    steps: int
+    amplitude: float
+    hold: int
+    nconmax: int  # this and the next are for MuJoCo Warp alone
+    njmax: int
+    worlds: int = WORLDS
+    replay: str | None = None
+
+    def flags(self) -> list[str]:
+        """Its scene and controls, for the command."""
+        replay = [f"--replay={self.replay}"] if self.replay else []
+        return [self.scene, f"--amplitude={self.amplitude}", f"--hold={self.hold}", *replay]
+
+
+def load_benchmarks() -> dict[str, Benchmark]:
+    """Return the workloads, and then the tasks."""
+    benchmarks = {}
+    for listing, models, steps in ("workloads", "bench", STEPS), ("tasks", "tasks", TASK_STEPS):
+        for name, entry in json.loads((SHARED / "bench" / f"{listing}.json").read_text()).items():
+            folder = SHARED / "models" / models / entry.pop("model")
+            if "replay" in entry:
+                entry["replay"] = str(folder / entry["replay"])
+            task_group = "scenes" if name in SCENE_TASKS else "robots"
+            group = task_group if listing == "tasks" else "workloads"
+            benchmarks[name] = Benchmark(group, str(folder / "scene.xml"), steps, **entry)
+    return benchmarks
+
+
 def load_workloads() -> dict[str, list[str]]:
     """Return each workload's scene and flags."""
-    workloads = {}
-    for name, load in json.loads((SHARED / "bench" / "workloads.json").read_text()).items():
-        folder = SHARED / "models" / "bench" / load["model"]
-        flags = [f"--amplitude={load['amplitude']}", f"--hold={load['hold']}"]
-        if "replay" in load:
-            flags.append(f"--replay={folder / load['replay']}")
-        workloads[name] = [str(folder / "scene.xml"), *flags]
-    return workloads
+    return {name: b.flags() for name, b in load_benchmarks().items() if b.group == "workloads"}
 
 
 def call(tilestep: str, command: str, backend: str, flags: list[str]) -> dict[str, Any]:
@@ -45,18 +82,25 @@ def call(tilestep: str, command: str, backend: str, flags: list[str]) -> dict[st
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tilestep", help="the tilestep command")
-    parser.add_argument("names", nargs="*", help="workloads (default: all)")
+    parser.add_argument(
+        "names",
+        nargs="*",
+        help=f"workloads, tasks, or the groups {', '.join(GROUPS)} (default: workloads robots)",
+    )
     parser.add_argument("--backend", choices=("cuda", "cpu"), default="cuda")
-    parser.add_argument("--worlds", type=int, default=4096)
+    parser.add_argument("--worlds", type=int, help=f"(default: {WORLDS}, or a task's)")
     parser.add_argument("--cpu", action="store_true", help="compare every world with the CPU's")
     parser.add_argument("--fast", action="store_true", help="time fast mode too")
     args = parser.parse_args()
-    workloads = load_workloads()
-    if unknown := set(args.names) - set(workloads):
-        parser.error(f"no workload is called {', '.join(sorted(unknown))}")
+    benchmarks, names = load_benchmarks(), set(args.names or ("workloads", "robots"))
+    if unknown := names - {*benchmarks, *GROUPS}:
+        parser.error(f"no workload, task or group is called {', '.join(sorted(unknown))}")
     holds = True
-    for name in args.names or workloads:
-        flags = [*workloads[name], f"--worlds={args.worlds}", f"--steps={STEPS}"]
+    for name, benchmark in benchmarks.items():
+        if not names & {name, benchmark.group}:
+            continue
+        worlds = benchmark.worlds if args.worlds is None else args.worlds
+        flags = [*benchmark.flags(), f"--worlds={worlds}", f"--steps={benchmark.steps}"]
         report = call(args.tilestep, "bench", args.backend, flags)
         row = {"workload": name} | {key: report[key] for key in COLUMNS if key in report}
         holds &= report["flagged_worlds"] == 0

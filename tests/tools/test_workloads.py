@@ -17,8 +17,9 @@ def golden(tilestep, *arguments):
     return subprocess.run(line, stdout=subprocess.PIPE, text=True, check=False)
 
 
-def test_every_workload_and_case_ends_with_the_recorded_bits(tilestep, shared):
-    names = [*WORKLOADS, *json.loads((shared / "cases/expect.json").read_text())]
+def test_every_workload_task_and_case_ends_with_the_recorded_bits(tilestep, shared):
+    listings = "bench/workloads.json", "bench/tasks.json", "cases/expect.json"
+    names = [name for listing in listings for name in json.loads((shared / listing).read_text())]
     done = golden(tilestep)
     assert done.stdout.splitlines() == [f"{name}: same" for name in names]
     assert done.returncode == 0

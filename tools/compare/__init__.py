@@ -1,1 +1,1 @@
-"""Time tilestep, MuJoCo Warp and MuJoCo in one run, and write the table and the chart."""
+"""Time tilestep, MuJoCo Warp and MuJoCo in one run, and write the tables and the chart."""

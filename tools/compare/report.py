@@ -1,90 +1,102 @@
-"""The table and the charts of a comparison."""
+"""Write a comparison's table.md and chart.svg beside its results.json."""
 
+import argparse
 from pathlib import Path
+from statistics import geometric_mean
 
-from .engines import MUJOCO, OURS, OURS_ON_CPU, WARP
-from .task import Result, describe
+from .task import (
+    MUJOCO,
+    OURS,
+    OURS_ON_CPU,
+    WARP,
+    WARP_DETERMINISTIC,
+    Job,
+    Results,
+    Task,
+    describe,
+    read_results,
+)
 
-PAIRS = [(OURS, WARP), (OURS_ON_CPU, MUJOCO)]
-COLOURS = {OURS: "#4c78a8", WARP: "#9d9d9d"}
+HEADINGS = {"robots": "Robot", "scenes": "Scene", "files": "Model", "large": "Large batch"}
 
 
-def table(results: list[Result]) -> str:
-    """Markdown: each engine beside its peer, with the geometric mean of the ratios."""
+def figure(x: float) -> str:
+    """At least three significant digits."""
+    return f"{x:,.0f}" if x >= 99.95 else f"{x:#.3g}"
+
+
+def row(results: Results, task: Task, ours: str, peer: str) -> dict[str, str]:
+    """A table's cells by heading. A pair of figures is tilestep's, then the peer's."""
+    a, b = results[Job(ours, task)], results[Job(peer, task)]
+    unit, scale = ("Million", 1e6) if ours == OURS else ("Thousand", 1e3)
+    cells = {
+        HEADINGS.get(task.group, "Workload"): task.workload,
+        "Worlds": f"{task.worlds:,}",
+        f"{unit} steps/s": f"{figure(a.steps_per_s / scale)} / {figure(b.steps_per_s / scale)}",
+        "Ratio": f"{a.steps_per_s / b.steps_per_s:.1f}",
+        "Its deterministic mode (ratio)": "",
+        "MiB": "",
+        "Mean rows": f"{a.mean_nefc:.1f} / {b.mean_nefc:.1f}",
+        "Mean iterations": f"{a.mean_iterations:.1f} / {b.mean_iterations:.1f}",
+        "Flagged worlds": "",
+    }
+    if peer == WARP and (c := results.get(Job(WARP_DETERMINISTIC, task))):
+        speed, ratio = figure(c.steps_per_s / scale), a.steps_per_s / c.steps_per_s
+        flagged = f", {c.troubled_worlds} flagged" if c.troubled_worlds else ""
+        cells["Its deterministic mode (ratio)"] = f"{speed} ({ratio:.1f}){flagged}"
+    if a.device_bytes and b.device_bytes:
+        cells["MiB"] = f"{a.device_bytes >> 20} / {b.device_bytes >> 20}"
+    if a.troubled_worlds or b.troubled_worlds:
+        cells["Flagged worlds"] = f"{a.troubled_worlds} / {b.troubled_worlds}"
+    return cells
+
+
+def markdown(rows: list[dict[str, str]]) -> list[str]:
+    """Leaves out the columns that are empty."""
+    headings = [heading for heading in rows[0] if any(cells[heading] for cells in rows)]
+    lines = [headings, ["---"] * len(headings), *([cells[h] for h in headings] for cells in rows)]
+    return [f"| {' | '.join(line)} |" for line in lines]
+
+
+def tables(results: Results) -> str:
+    """Markdown: for each group, tilestep beside its peer, with the geometric mean of the ratios."""
     lines = []
-    for ours, peer in PAIRS:
-        theirs = {result.task: result.timing for result in results if result.engine == peer}
-        rows = [
-            (r.task, r.timing, theirs[r.task])
-            for r in results
-            if r.engine == ours and r.task in theirs
-        ]
-        if not rows:
+    for ours, peer in (OURS, WARP), (OURS_ON_CPU, MUJOCO):
+        tasks = [j.task for j in results if j.engine == ours and Job(peer, j.task) in results]
+        if not tasks:
             continue
-        lines += [
-            f"{describe(ours, rows[0][1])}, against {describe(peer, rows[0][2])}.",
-            "",
-            "| Workload | Worlds | Steps/s | Peer's | Ratio | Rows | Iterations | MiB | Flagged |",
-            "| --- " * 9 + "|",
-        ]
-        product = 1.0
-        for task, a, b in rows:
-            ratio = a.steps_per_s / b.steps_per_s
-            product *= ratio
-            memory = (
-                f"{a.device_bytes >> 20} / {b.device_bytes >> 20}"
-                if a.device_bytes and b.device_bytes
-                else ""
-            )
-            lines.append(
-                f"| {task.workload} | {task.worlds} | {a.steps_per_s:,.0f} | {b.steps_per_s:,.0f} "
-                f"| {ratio:.1f} | {a.mean_nefc:.1f} / {b.mean_nefc:.1f} "
-                f"| {a.mean_iterations:.1f} / {b.mean_iterations:.1f} | {memory} "
-                f"| {a.troubled_worlds} / {b.troubled_worlds} |"
-            )
-        lines += ["", f"The ratios' geometric mean is {product ** (1 / len(rows)):.1f}.", ""]
+        a, b = (describe(engine, results[Job(engine, tasks[0])]) for engine in (ours, peer))
+        lines += [f"{a}, against {b}. Each pair is tilestep's, then {peer}'s.", ""]
+        for group in dict.fromkeys(task.group for task in tasks):
+            own = [task for task in tasks if task.group == group]
+            ratios = [
+                results[Job(ours, task)].steps_per_s / results[Job(peer, task)].steps_per_s
+                for task in own
+            ]
+            lines += markdown([row(results, task, ours, peer) for task in own])
+            mean, least = geometric_mean(ratios), min(ratios)
+            lines += [
+                "",
+                f"The ratios' geometric mean is {mean:.2f}, and the least is {least:.2f}.",
+                "",
+            ]
     return "\n".join(lines)
 
 
-def chart(results: list[Result], path: Path) -> None:
-    """Bars for one batch size; for several, speed and memory against it."""
-    from matplotlib import rc_context
-    from matplotlib.figure import Figure
+def write(results: Results, folder: Path) -> None:
+    text = tables(results)
+    (folder / "table.md").write_text(text)
+    print(text)
+    if any(job.engine in (OURS, WARP) for job in results):
+        from . import chart  # only this needs matplotlib
 
-    shown = [result for result in results if result.engine in COLOURS]
-    workloads = list(dict.fromkeys(result.task.workload for result in shown))
-    figure = Figure(figsize=(9, 3.5), layout="constrained")
-    if len({result.task.worlds for result in shown}) == 1:
-        axes = figure.subplots()
-        for shift, engine in zip((-0.2, 0.2), COLOURS, strict=True):
-            if own := [result for result in shown if result.engine == engine]:
-                places = [workloads.index(result.task.workload) + shift for result in own]
-                speeds = [result.timing.steps_per_s / 1e6 for result in own]
-                label = describe(engine, own[0].timing)
-                axes.bar_label(
-                    axes.bar(places, speeds, 0.4, color=COLOURS[engine], label=label),
-                    fmt="%.3g",
-                    fontsize=8,
-                )
-        axes.set_xticks(range(len(workloads)), [name.replace("_", "_\n") for name in workloads])
-        axes.set_ylabel(f"Million steps/s, {shown[0].task.worlds} worlds")
-    else:
-        axes, memory = figure.subplots(1, 2)
-        for index, workload in enumerate(workloads):
-            for engine, line in zip(COLOURS, ("o-", "o--"), strict=True):
-                own = [r for r in shown if (r.engine, r.task.workload) == (engine, workload)]
-                worlds, style = [result.task.worlds for result in own], f"C{index % 10}{line}"
-                axes.loglog(
-                    worlds,
-                    [r.timing.steps_per_s for r in own],
-                    style,
-                    label=f"{workload}, {engine}",
-                )
-                sizes = {r.task.worlds: r.timing.device_bytes or 0 for r in own}
-                mib = {count: size / 2**20 for count, size in sizes.items() if size > 0}
-                memory.loglog(list(mib), list(mib.values()), style)
-        axes.set(xlabel="Worlds", ylabel="Steps/s")
-        memory.set(xlabel="Worlds", ylabel="MiB of the GPU")
-    axes.legend(fontsize=8)
-    with rc_context({"svg.fonttype": "none"}):
-        figure.savefig(path, facecolor="white")
+        chart.save(results, folder / "chart.svg")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="compare.report", description=__doc__)
+    parser.add_argument("results", type=Path, help="the results.json of a run, finished or not")
+    path = parser.parse_args().results
+    if not path.is_file():
+        parser.error(f"there is no file {path}")
+    write(read_results(path), path.parent)
