@@ -40,9 +40,11 @@ static ts_status check_options(const ts_batch_options *o, ts_error *error) {
     fault = "unknown backend";
   if (o->mode != TS_DETERMINISTIC && o->mode != TS_FAST) fault = "unknown mode";
   if (o->threads < 0 || o->threads > MAX_THREADS) fault = "threads must be from 0 to 1024";
-  if (o->team_width < 0 || o->team_width % 32 || o->team_width > 32 * TS_MAX_WARPS) {
-    fault = "the team width must be a multiple of 32, up to 256";
+  bool narrow = o->team_width == 4 || o->team_width == 8 || o->team_width == 16;
+  if (!narrow && (o->team_width < 0 || o->team_width % 32 || o->team_width > 32 * TS_MAX_WARPS)) {
+    fault = "the team width must be 4, 8, 16 or a multiple of 32, up to 256";
   }
+  if (o->pool_bytes < 0) fault = "pool_bytes must not be negative";
   if (o->force_slab < 0 || o->force_slab > 2) fault = "force_slab must be 0, 1 or 2";
   if (o->worlds < 1) fault = "a batch needs at least one world";
   if (fault) return ts_fail(error, TS_BAD_INPUT, "%s", fault);
@@ -110,6 +112,7 @@ int ts_batch_fact_at(const ts_batch *batch, int index, ts_fact *fact) {
       {"team_width", batch->options.team_width}, {"fast_bytes", batch->fast_bytes},
       {"memory_bytes", batch->memory_bytes},     {"slabs", batch->slabs},
       {"registers", batch->registers},           {"resident_worlds", batch->resident_worlds},
+      {"pool_bytes", batch->pool_bytes},         {"pool_demand_bytes", batch->pool_demand_bytes},
   };
   if (index < 0 || index >= (int)(sizeof facts / sizeof *facts)) return 0;
   *fact = facts[index];

@@ -51,7 +51,8 @@ struct ts_batch {
   int64_t *ticks;               // see ts_batch_profile
   ts_launch_facts launches[5];  // of a step on a GPU; the unused have no kernel
   ts_kernel_facts kernels;
-  int64_t fast_bytes, memory_bytes, slabs, registers, resident_worlds;
+  int64_t fast_bytes, pool_bytes, pool_demand_bytes, memory_bytes, slabs, registers,
+      resident_worlds;
 };
 
 extern const ts_backend_calls ts_cpu_calls;

@@ -36,22 +36,23 @@ typedef struct {
 
 // Where teams find their memory.
 typedef struct {
-  int pool_words;  // in fast memory
-  int nslab;
-  size_t slab_stride;  // in floats; a team without fast memory keeps its arrays after its slab
-  float *slabs;
-  int *slab_locks;  // NULL if every world has a slab of its own
+  int spill_words;  // of each spill arena
+  float *spills;    // one for each team that a launch can hold at once
+  int noverflow;
+  size_t overflow_stride;  // in floats; a team without fast memory keeps its arrays at the end
+  float *overflows;
+  int *overflow_locks;
   bool given_contacts;
 } ts_workspace;
 
 // Where the collision stage's scratch ends, for a team of this many warps.
-static inline int ts_collide_end(const ts_plan *plan, int warps) {
+TS_HOST_FN int ts_collide_end(const ts_plan *plan, int warps) {
   return plan->collide + plan->collide_team_words +
          warps * (TS_NEAR_WORDS + plan->collide_warp_words);
 }
 
 // The fast memory that a team of this many warps cannot do without.
-static inline int ts_least_fast_words(const ts_plan *plan, int warps) {
+TS_HOST_FN int ts_least_fast_words(const ts_plan *plan, int warps) {
   int collide = ts_collide_end(plan, warps);
   return collide > plan->fixed_words ? collide : plan->fixed_words;
 }

@@ -1,4 +1,4 @@
-engine_sources = files('access.c', 'batch.c', 'cpu/backend.c', 'outputs.c', 'rays/call.c')
+engine_sources = files('access.c', 'batch.c', 'cpu/backend.c', 'launch_plan.c', 'outputs.c', 'rays/call.c')
 engine_sources += files('cpu/queries.c', 'query/calls.c', 'vary/calls.c')
 engine_sources += files(
   'recording/comparison.c',

@@ -15,20 +15,29 @@ TS_FN void ts_export_solution(const ts_world *w, const ts_problem *p) {
   }
 }
 
-TS_FN void ts_report(const ts_world *w, ts_census census, ts_effort effort, bool in_slab,
+// Tells the host how large an arena this world needed, if it is one of the sample.
+TS_FN void ts_note_arena_use(const ts_world *w, const ts_arena *arena) {
+  if (w->arena_use && w->index < TS_ARENA_SAMPLES && ts_lane() == 0) {
+    int used = ts_arena_used(arena);
+    w->arena_use[w->index] = used - arena->jacobian_words;
+    w->arena_use[TS_ARENA_SAMPLES + w->index] = used;
+  }
+}
+
+TS_FN void ts_report(const ts_world *w, ts_row_counts counts, ts_solver_stats stats, bool spilled,
                      bool advanced) {
   TS_ONE {
     double time = *TS_FIELD(w, time);
-    *TS_FIELD(w, ncon) = census.ncon;
-    *TS_FIELD(w, nefc) = census.nefc;
-    *TS_FIELD(w, solver_niter) = effort.iterations;
+    *TS_FIELD(w, ncon) = counts.ncon;
+    *TS_FIELD(w, nefc) = counts.nefc;
+    *TS_FIELD(w, solver_niter) = stats.iterations;
     if (advanced) {
       ts_count(TS_FIELD(w, total_steps), 1);
-      ts_count(TS_FIELD(w, total_nefc), census.nefc);
-      ts_count(TS_FIELD(w, total_niter), effort.iterations);
-      ts_count(TS_FIELD(w, total_updates), effort.updates);
-      ts_count(TS_FIELD(w, total_factors), effort.factors);
-      ts_count(TS_FIELD(w, total_slab_steps), in_slab);
+      ts_count(TS_FIELD(w, total_nefc), counts.nefc);
+      ts_count(TS_FIELD(w, total_niter), stats.iterations);
+      ts_count(TS_FIELD(w, total_updates), stats.updates);
+      ts_count(TS_FIELD(w, total_factors), stats.factors);
+      ts_count(TS_FIELD(w, total_slab_steps), spilled);
       *TS_FIELD(w, time) = time + w->m->opt.clock_step;
     }
   }

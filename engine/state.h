@@ -18,9 +18,9 @@ TS_FN int ts_count_wild(const float *x, int n) {
 typedef struct {
   bool sound;   // no value of the state or the inputs is wild
   bool pushed;  // some of xfrc_applied is non-zero
-} ts_intake;
+} ts_input_check;
 
-TS_FN ts_intake ts_take_in_state(const ts_world *w) {
+TS_FN ts_input_check ts_take_in_state(const ts_world *w) {
   const ts_tables *m = w->m;
   int wild = 0, pushed = 0;
   // One loop, so that the loads from device memory overlap. The copy then finds them in the cache.
@@ -52,8 +52,8 @@ TS_FN ts_intake ts_take_in_state(const ts_world *w) {
     }
     TS_LOCAL(w, qpos)[i] = qpos;
   }
-  ts_intake intake = {ts_tally(wild) == 0, ts_tally(pushed) > 0};
-  return intake;
+  ts_input_check check = {ts_tally(wild) == 0, ts_tally(pushed) > 0};
+  return check;
 }
 
 #endif

@@ -18,23 +18,46 @@
 #include "engine/tendon/armature.h"
 #include "engine/tendon/tendons.h"
 
-// The stages that work in the pool. Returns false, having changed nothing, if it is too small.
-TS_FN bool ts_constrain(const ts_world *w, ts_census census, float *pool, int words,
-                        ts_effort *effort) {
-  ts_problem problem = ts_problem_for(w, census);
-  if (!ts_place_problem(w, &problem, census.ncon, pool, words)) return false;
-  ts_use_exact_diagonal(w, &problem, census.ncon);
-  ts_apply_surfaces(w, &problem, census.ncon);
+// The stages that work in the arena. Returns false, having changed nothing, if it is too small.
+TS_FN bool ts_constrain(const ts_world *w, ts_row_counts counts, ts_arena *arena, int lockstep,
+                        ts_solver_stats *stats) {
+  ts_problem problem = ts_problem_for(w, counts);
+  if (!ts_place_problem(w, &problem, counts.ncon, arena)) return false;
+  ts_note_arena_use(w, arena);
+  ts_use_exact_diagonal(w, &problem, counts.ncon);
+  ts_apply_surfaces(w, &problem, counts.ncon);
   ts_lap(w, TS_PHASE_ROWS, TS_PHASE_SOLVER);
-  *effort = ts_solve_newton(&problem);
-  ts_remove_slip(w, &problem, census.ncon);
+  *stats = ts_solve_newton(&problem);
+  ts_lockstep_gather(lockstep & TS_MEET_AFTER_SOLVE);
+  ts_remove_slip(w, &problem, counts.ncon);
   ts_lap(w, TS_PHASE_SOLVER, TS_PHASE_INTEGRATION);
   ts_export_solution(w, &problem);
   if (TS_WRITES(w->m, sensordata)) ts_export_sensed_forces(w, &problem);
-  ts_export_contact_forces(w, &problem, census.ncon);
-  ts_export_adhesion(w, census.ncon);
+  ts_export_contact_forces(w, &problem, counts.ncon);
+  ts_export_adhesion(w, counts.ncon);
   ts_implicit_acceleration(w, &problem);
   return true;
+}
+
+// Runs them in the first arena that is large enough. The last spills into an overflow arena, which
+// models/capacity.c sizes for any step. Returns whether anything spilled.
+TS_FN bool ts_constrain_where_it_fits(const ts_world *w, ts_row_counts counts,
+                                      ts_solver_stats *stats) {
+  float *fast = ts_at(w->fast, w->m->plan.arena);
+  if (TS_ON_GPU) {
+    ts_arena usual = ts_arena_of(TS_SPILL_JACOBIAN, fast, w->arena_words, w->spill, w->spill_words);
+    if (ts_constrain(w, counts, &usual, w->lockstep, stats)) return ts_arena_spilled(&usual);
+  }
+  TS_ROLLED
+  for (bool overflows = false;; overflows = true) {
+    ts_arena arena =
+        ts_arena_of(TS_SPILL_ANYTHING, fast, w->arena_words, overflows ? w->overflow : w->spill,
+                    overflows ? w->m->plan.overflow_words : w->spill_words);
+    if (overflows) ts_overflow_take(w);
+    bool done = ts_constrain(w, counts, &arena, overflows ? 0 : w->lockstep, stats);
+    if (overflows) ts_overflow_give(w);
+    if (done || overflows) return ts_arena_spilled(&arena);
+  }
 }
 
 TS_FN void ts_stand_still(const ts_world *w, int pass) {
@@ -45,8 +68,8 @@ TS_FN void ts_stand_still(const ts_world *w, int pass) {
 // The stages before collision. Returns false if the world cannot be stepped. RK4 takes several
 // passes through the stages, of which only the first reads sensors.
 TS_FN bool ts_step_forces(const ts_world *w, int pass) {
-  ts_intake intake = ts_take_in_state(w);
-  if (!intake.sound) {
+  ts_input_check check = ts_take_in_state(w);
+  if (!check.sound) {
     ts_stand_still(w, pass);
     return false;
   }
@@ -56,7 +79,7 @@ TS_FN bool ts_step_forces(const ts_world *w, int pass) {
   ts_lap(w, TS_PHASE_KINEMATICS, TS_PHASE_FORCES);
   ts_inertia_and_bias(w);
   ts_tendon_armature(w);
-  ts_smooth_forces(w, intake.pushed);
+  ts_smooth_forces(w, check.pushed);
   ts_invert_inertia(w);
   if (TS_WRITES(w->m, energy)) ts_energy(w);
   if (pass == 0 && TS_WRITES(w->m, sensordata)) ts_sense_before_solve(w);
@@ -75,21 +98,13 @@ TS_FN int ts_step_collision(const ts_world *w) {
 // The stages after collision. Returns whether RK4 needs another pass.
 TS_FN bool ts_step_solve(const ts_world *w, int ncon, bool advance, int pass) {
   const ts_tables *m = w->m;
+  ts_lockstep_gather(w->lockstep & TS_MEET_BEFORE_ROWS);
   ts_lap(w, TS_NO_PHASE, TS_PHASE_ROWS);
   ts_actuate(w, ncon);
-  ts_census census = ts_count_rows(w, ncon);
-
-  // Two calls, so that the code is compiled once for each address space.
-  ts_effort effort;
-  bool fitted = w->pool_words > 0 &&
-                ts_constrain(w, census, ts_at(w->fast, m->plan.pool), w->pool_words, &effort);
-  if (!fitted) {
-    ts_slab_take(w);
-    ts_constrain(w, census, w->slab, m->plan.slab_words, &effort);
-    ts_slab_give(w);
-  }
-
-  if (pass == 0 && TS_WRITES(m, sensordata)) ts_sense_after_solve(w, census.ncon);
+  ts_row_counts counts = ts_count_rows(w, ncon);
+  ts_solver_stats stats = {0, 0, 0};
+  bool spilled = ts_constrain_where_it_fits(w, counts, &stats);
+  if (pass == 0 && TS_WRITES(m, sensordata)) ts_sense_after_solve(w, counts.ncon);
   bool sound = ts_tally(ts_count_wild(TS_LOCAL(w, qacc_taken), m->nv)) == 0;
   if (!sound) ts_stand_still(w, pass);
   if (sound && advance && pass == 0) ts_record_readings(w);
@@ -99,7 +114,7 @@ TS_FN bool ts_step_solve(const ts_world *w, int ncon, bool advance, int pass) {
   } else if (sound && advance) {
     ts_integrate(w);
   }
-  if (!again) ts_report(w, census, effort, !fitted, sound && advance);
+  if (!again) ts_report(w, counts, stats, spilled, sound && advance);
   ts_lap(w, TS_PHASE_INTEGRATION, TS_NO_PHASE);
   return again;
 }

@@ -3,7 +3,9 @@
 #ifndef TS_ENGINE_STOPWATCH_H
 #define TS_ENGINE_STOPWATCH_H
 
+#ifndef __CUDACC_RTC__
 #include <time.h>
+#endif
 
 #include "engine/world.h"
 

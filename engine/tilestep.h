@@ -91,10 +91,12 @@ typedef struct {
   ts_mode mode;
   int threads;         // on the CPU; 0 uses every core that the process may run on
   int device;          // which GPU
-  int team_width;      // GPU lanes to a world, a multiple of 32 up to 256; 0 follows the model
+  int team_width;      // GPU lanes to a world, 4, 8, 16, or a multiple of 32 to 256; 0 follows the
+                       // model
   int force_slab;      // 1 keeps constraints out of fast memory, 2 everything: slower, same bits
   int given_contacts;  // skip collision: read ncon and contact_{geom,dist,pos,frame} as inputs
-  int reserved[8];
+  int pool_bytes;      // fast memory for a world's constraints; 0 follows what the batch uses
+  int reserved[7];
 } ts_batch_options;
 
 // The model must outlive the batch. Worlds start at keyframe 0, or at qpos0 where there is none.

@@ -5,20 +5,26 @@
 #include <tilestep.h>
 
 #include "engine/fields.h"
-#include "linalg/convoy.h"
+#include "linalg/lockstep.h"
+
+#define TS_ARENA_SAMPLES 128  // the first worlds of a batch
 
 typedef struct {
   const ts_tables *m;
   const ts_data *data;
-  int index;       // in the batch
-  float *fast;     // laid out by m->plan
-  int pool_words;  // of fast memory, from m->plan.pool on
-  float *slab;     // m->plan.slab_words, to be used between ts_slab_take and ts_slab_give
-  int *slab_lock;  // NULL if no other team can use this slab
+  int index;        // in the batch
+  float *fast;      // laid out by m->plan
+  int arena_words;  // of fast memory, from m->plan.arena on
+  float *spill;     // the team's own device memory, for what the arena cannot hold
+  int spill_words;
+  float *
+      overflow;  // m->plan.overflow_words, to be used between ts_overflow_take and ts_overflow_give
+  int *overflow_lock;  // NULL if no other team can use this overflow arena
   bool given_contacts;
-  int stands_for;    // in a sandbox, whose index is 0: that of its world
-  int64_t *ticks;    // [worlds, TS_PHASES], or NULL if the step is not timed
-  ts_convoy convoy;  // of the teams that share its instruction cache
+  int stands_for;  // in a sandbox, whose index is 0: that of its world
+  int64_t *ticks;  // [worlds, TS_PHASES], or NULL if the step is not timed
+  int *arena_use;  // [2, TS_ARENA_SAMPLES] words without J and with it; NULL if not sampled
+  int lockstep;    // TS_MEET_*
 } ts_world;
 
 // TS_FIELD(w, name) is the world's part of a field, in device memory. TS_LOCAL(w, name) is one of
@@ -65,7 +71,7 @@ TS_FN int ts_ntile(const ts_tables *m) { return TS_FEATURES & TS_FEATURE_TILES ?
 // A GPU kernel for several tiles treats one like any other number, which spares it a test at every
 // use.
 TS_FN bool ts_is_one_tile(const ts_tables *m) {
-  return TS_WARP_WIDTH == 32 ? !(TS_FEATURES & TS_FEATURE_TILES) : m->ntile == 1;
+  return TS_ON_GPU ? !(TS_FEATURES & TS_FEATURE_TILES) : m->ntile == 1;
 }
 
 TS_FN void ts_flag(const ts_world *w, int flag) {
@@ -77,23 +83,23 @@ TS_FN ts_vec3 ts_tree_com(const ts_world *w, int body) {
   return ((const ts_vec3 *)TS_FIELD(w, subtree_com))[w->m->body_rootid[body]];
 }
 
-// Few worlds need a slab at any moment, so on a GPU several share one. Which one a world gets, and
-// when, has no bearing on its bits.
-TS_FN void ts_slab_take(const ts_world *w) {
+// Few worlds need an overflow arena at any moment, so on a GPU several share one. Which one a world
+// gets, and when, has no bearing on its bits.
+TS_FN void ts_overflow_take(const ts_world *w) {
 #ifdef __CUDACC__
-  if (!w->slab_lock) return;
-  while (ts_any_lane(ts_lane() == 0 && atomicExch(w->slab_lock, 1))) __nanosleep(200);
+  if (!w->overflow_lock) return;
+  while (ts_any_lane(ts_lane() == 0 && atomicExch(w->overflow_lock, 1))) __nanosleep(200);
   __threadfence();
 #else
   (void)w;
 #endif
 }
 
-TS_FN void ts_slab_give(const ts_world *w) {
+TS_FN void ts_overflow_give(const ts_world *w) {
 #ifdef __CUDACC__
-  if (!w->slab_lock) return;
+  if (!w->overflow_lock) return;
   __threadfence();
-  TS_ONE { atomicExch(w->slab_lock, 0); }
+  TS_ONE { atomicExch(w->overflow_lock, 0); }
 #else
   (void)w;
 #endif

@@ -18,7 +18,7 @@ TS_FN bool ts_in_round(ts_band row, int round) { return ts_is_one_warp() || row.
 TS_FN void ts_cholesky_eliminate(const ts_tiled *a, float *x) {
   TS_ROLLED
   for (int round = 0, rounds = ts_rounds(a); round < rounds; round++) {
-    TS_WARP_EACH (i, a->ntile) {
+    TS_WARP_EACH_TILE (i, a->ntile) {
       int k = a->ntile - 1 - i;
       ts_band own = ts_tiled_band(a, k);
       if (ts_in_round(own, round)) ts_eliminate_row(a, k, own, x);
@@ -30,7 +30,7 @@ TS_FN void ts_cholesky_eliminate(const ts_tiled *a, float *x) {
 TS_FN void ts_cholesky_substitute(const ts_tiled *a, float *x) {
   TS_ROLLED
   for (int round = ts_rounds(a) - 1; round >= 0; round--) {
-    TS_WARP_EACH (k, a->ntile) {
+    TS_WARP_EACH_TILE (k, a->ntile) {
       ts_band own = ts_tiled_band(a, k);
       if (ts_in_round(own, round)) ts_substitute_row(a, k, own, x);
     }
@@ -39,8 +39,7 @@ TS_FN void ts_cholesky_substitute(const ts_tiled *a, float *x) {
 
 // Shares out the panels of row k, whose diagonal tile is factored.
 TS_FN void ts_factor_panels(const ts_tiled *a, int k, ts_band own, int *turn) {
-  TS_ROLLED
-  for (int j = own.earliest; j < k; j++) {
+  TS_TILES (j, own.earliest, k) {
     if (ts_tiled_address(a, k, j) < 0) continue;
     TS_WARP_JOB (*turn) ts_factor_panel(a, k, own, j);
   }
@@ -51,7 +50,7 @@ TS_FN void ts_cholesky_factor(const ts_tiled *a, float *x, float *scratch) {
   TS_ROLLED
   for (int round = 0, rounds = ts_rounds(a); round < rounds; round++) {
     int turn = 0;
-    TS_WARP_EACH (i, a->ntile) {
+    TS_WARP_EACH_TILE (i, a->ntile) {
       int k = a->ntile - 1 - i;
       ts_band own = ts_tiled_band(a, k);
       if (!ts_in_round(own, round)) continue;

@@ -28,8 +28,14 @@ TS_FN ts_sum ts_sum_zero(void) {
 
 // Adds a * b as term i.
 TS_FN void ts_sum_add(ts_sum *sum, int i, float a, float b) {
-  float *lane = &sum->lane[TS_REDUCE_STEP == 1 ? i & 31 : 0];
-  *lane = fmaf(a, b, *lane);
+#ifdef __CUDACC__
+  TS_UNROLL  // a narrow warp's lane stands for several, and registers cannot be indexed
+  for (int k = 0; k < 32 / TS_REDUCE_STEP; k++) {
+    if (k == (i & 31) / TS_REDUCE_STEP) sum->lane[k] = fmaf(a, b, sum->lane[k]);
+  }
+#else
+  sum->lane[i & 31] = fmaf(a, b, sum->lane[i & 31]);
+#endif
 }
 
 TS_FN ts_best ts_best_none(void) {
@@ -47,24 +53,28 @@ TS_FN void ts_best_offer(ts_best *best, int index, float value) {
 #ifdef __CUDACC__
 
 TS_FN float ts_sum_total(const ts_sum *sum) {
-  float total = sum->lane[0];
+  ts_sum own = *sum;
   TS_UNROLL
-  for (int half = 16; half > 0; half /= 2) {
-    total += __shfl_xor_sync(TS_ALL_LANES, total, half);
+  for (int half = 16 / TS_WARP_WIDTH; half > 0; half /= 2) {
+    TS_UNROLL
+    for (int k = 0; k < half; k++) own.lane[k] += own.lane[k + half];
   }
+  float total = own.lane[0];
+  TS_UNROLL
+  for (int half = TS_WARP_WIDTH / 2; half > 0; half /= 2) total += ts_from_partner(total, half);
   return total;
 }
 
 TS_FN ts_best ts_best_total(ts_best mine) {
   int bits = __float_as_int(mine.value), key = bits < 0 ? bits ^ 0x7fffffff : bits;
-  int top = __reduce_max_sync(TS_ALL_LANES, key);
+  int top = ts_warp_max(key);
   ts_best best = {__int_as_float(top < 0 ? top ^ 0x7fffffff : top),
-                  (int)__reduce_min_sync(TS_ALL_LANES, key == top ? (unsigned)mine.index : ~0U)};
+                  (int)ts_warp_min(key == top ? (unsigned)mine.index : ~0U)};
   return best;
 }
 
 // Totals an int that the body of a TS_REDUCE added to.
-TS_FN int ts_tally(int count) { return __reduce_add_sync(TS_ALL_LANES, count); }
+TS_FN int ts_tally(int count) { return ts_warp_sum(count); }
 
 #else
 

@@ -1,6 +1,7 @@
 // The team primitives: how one source runs on a GPU's lanes and in a CPU's plain loops.
 //
-// A team owns one world. It is made of one or more warps, and a warp of lanes. Code outside the
+// A team owns one world. It is made of one or more warps, and a warp of lanes. (A team that is
+// narrower than a GPU's warp counts as one short warp.) Code outside the
 // loops below is uniform: every lane computes the same values and writes only its locals. Memory
 // is written inside a loop or TS_ONE, and a barrier must lie between a uniform read (or a
 // TS_REDUCE) and a later write of the same place. A loop body may `continue`; it never assigns an

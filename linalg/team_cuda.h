@@ -1,21 +1,35 @@
-// The team on a GPU: one block, whose threads are the lanes. team.h gives the rules.
+// The team on a GPU: one row of a block, whose threads along x are the lanes. team.h gives the
+// rules.
 #ifndef TS_LINALG_TEAM_CUDA_H
 #define TS_LINALG_TEAM_CUDA_H
 
 #define TS_FN static __device__ __forceinline__
-#define TS_COLD_FN static __device__ __noinline__ __attribute__((unused))  // one copy of the code
+#define TS_COLD_FN [[maybe_unused]] static __device__ __noinline__  // one copy of the code
 #define TS_UNROLL _Pragma("unroll")
 #define TS_ROLLED _Pragma("unroll 1")
+// For a loop whose length only a kernel for one model knows. Wide teams cannot keep in lockstep, so
+// longer code would cost them more than it saves.
+#if defined(TS_BAKED) && TS_TEAM_LANES <= 32
+#define TS_UNROLL_IF_KNOWN _Pragma("unroll 12")
+#else
+#define TS_UNROLL_IF_KNOWN TS_ROLLED
+#endif
 #define TS_BY_TWOS _Pragma("unroll 2")
 #define TS_BY_FOURS _Pragma("unroll 4")
-#define TS_WARP_WIDTH 32
-#define TS_REDUCE_STEP 32
+#define TS_HOST_FN static __host__ __device__ inline  // the host calls it too
+#define TS_ON_GPU 1
 #define TS_ALL_LANES 0xffffffffU
 
-// A kernel compiled with TS_ONE_WARP knows its width, and needs no barrier across warps.
-#ifndef TS_ONE_WARP
-#define TS_ONE_WARP 0
+// The lanes of a team: 4, 8, 16 or a multiple of 32; or 0 if only the launch says. Teams of up to
+// 32 may share a block, and a wider one has its own.
+#ifndef TS_TEAM_LANES
+#define TS_TEAM_LANES 0
 #endif
+#define TS_ONE_WARP (TS_TEAM_LANES && TS_TEAM_LANES <= 32)
+#ifndef TS_WARP_WIDTH
+#define TS_WARP_WIDTH (TS_ONE_WARP ? TS_TEAM_LANES : 32)
+#endif
+#define TS_REDUCE_STEP TS_WARP_WIDTH
 
 // A fact that the compiler may build on.
 #ifdef TS_EMULATED_GPU
@@ -30,45 +44,46 @@ TS_FN int ts_lane(void) {
   return threadIdx.x;
 #else
   int lane;
-  __asm__ __volatile__("mov.u32 %0, %%tid.x;" : "=r"(lane));
-  ts_assume(lane >= 0 && lane < (TS_ONE_WARP ? 32 : 32 * TS_MAX_WARPS));
+  asm volatile("mov.u32 %0, %%tid.x;" : "=r"(lane));
+  ts_assume(lane >= 0 && lane < (TS_TEAM_LANES ? TS_TEAM_LANES : 32 * TS_MAX_WARPS));
   return lane;
 #endif
 }
 // base + words. The offset is opaque, or the compiler adds it to each index before it scales that.
 TS_FN float *ts_at(float *base, int words) {
   int bytes = 4 * words;
-#ifndef TS_EMULATED_GPU
-  __asm__("" : "+r"(bytes));
+#if !defined(TS_EMULATED_GPU) && !defined(TS_BAKED)
+  asm("" : "+r"(bytes));
 #endif
   return (float *)((char *)base + (unsigned)bytes);
 }
 
-TS_FN int ts_width(void) { return TS_ONE_WARP ? 32 : (int)blockDim.x; }
+TS_FN int ts_width(void) { return TS_TEAM_LANES ? TS_TEAM_LANES : (int)blockDim.x; }
 TS_FN int ts_warp(void) { return TS_ONE_WARP ? 0 : ts_lane() >> 5; }
-TS_FN int ts_warps(void) { return ts_width() >> 5; }
+TS_FN int ts_warps(void) { return TS_ONE_WARP ? 1 : ts_width() >> 5; }
 TS_FN bool ts_is_one_warp(void) { return TS_ONE_WARP; }
 TS_FN int ts_warp_lane(void) { return TS_ONE_WARP ? ts_lane() : ts_lane() & 31; }
 TS_FN int ts_reduce_first(void) { return ts_warp_lane(); }
-TS_FN void ts_warp_barrier(void) { __syncwarp(); }
+
+#include "linalg/warp_cuda.h"
 
 TS_FN void ts_barrier(void) {
   if (TS_ONE_WARP) {
-    __syncwarp();
+    ts_warp_barrier();
   } else {
     __syncthreads();
   }
 }
 
-TS_FN int ts_agreed_warp(void) {
-  return TS_ONE_WARP ? 0 : __reduce_max_sync(TS_ALL_LANES, ts_warp());
-}
+TS_FN int ts_agreed_warp(void) { return TS_ONE_WARP ? 0 : ts_warp_max(ts_warp()); }
 
-TS_FN bool ts_agreed(bool condition) { return __any_sync(TS_ALL_LANES, condition); }
+TS_FN bool ts_agreed(bool condition) {
+  return TS_WARP_WIDTH < 32 ? condition : ts_warp_any(condition);
+}
 
 // Also a team barrier.
 TS_FN bool ts_any_lane(bool condition) {
-  return TS_ONE_WARP ? ts_agreed(condition) : ts_agreed(__syncthreads_or(condition));
+  return TS_ONE_WARP ? ts_warp_any(condition) : ts_agreed(__syncthreads_or(condition));
 }
 
 TS_FN bool ts_all_warps(bool condition) {
@@ -100,17 +115,17 @@ TS_FN int ts_claim_for_warp(int *total, int count) {
 TS_FN int ts_warp_claim(int *total, int count) {
   int sum = count;
   TS_UNROLL
-  for (int step = 1; step < 32; step *= 2) {
-    int lower = __shfl_up_sync(TS_ALL_LANES, sum, step);
+  for (int step = 1; step < TS_WARP_WIDTH; step *= 2) {
+    int lower = ts_from_below(sum, step);
     if (ts_warp_lane() >= step) sum += lower;
   }
   int place = *total + sum - count;
-  *total += __reduce_add_sync(TS_ALL_LANES, count);
+  *total += TS_WARP_WIDTH < 32 ? ts_from_lane(sum, TS_WARP_WIDTH - 1) : ts_warp_sum(count);
   return place;
 }
 
 TS_FN int ts_warp_claim_one(int *total, bool wanted) {
-  uint32_t votes = __ballot_sync(TS_ALL_LANES, wanted);
+  uint32_t votes = ts_ballot(wanted);
   int place = *total + __popc(votes & ((1U << ts_warp_lane()) - 1));
   *total += __popc(votes);
   return place;

@@ -3,6 +3,8 @@
 #define TS_LINALG_TEAM_HOST_H
 
 #define TS_FN static inline
+#define TS_HOST_FN static inline
+#define TS_ON_GPU 0
 #define TS_COLD_FN static inline
 #define TS_UNROLL
 #define TS_ROLLED

@@ -1,12 +1,41 @@
-// The tile kernels of a GPU, where lane i takes column i. tile.h states what each computes, its
+// The tile kernels of a GPU, where lane i takes column i; a narrow warp takes only tiles that
+// are no wider. tile.h states what each computes, its
 // order, and the layout in strips.
 #ifndef TS_LINALG_TILE_CUDA_H
 #define TS_LINALG_TILE_CUDA_H
 
 #include "linalg/tile.h"
 
+// A kernel for a model of one tile knows its size, TS_ONLY_TILE. It unrolls the loops over the
+// strips in shared memory, which makes every offset a constant. Longer code than that would cost
+// more in fetching instructions than it saves, and so would factoring more than five strips.
+#ifndef TS_ONLY_TILE
+#define TS_ONLY_TILE 0
+#endif
+#define TS_UNROLLS_STRIPS (TS_ONLY_TILE > 0)
+#define TS_UNROLLS_FACTOR (TS_ONLY_TILE <= 20)
+
+TS_FN int ts_last_strip(int n) { return ((TS_ONLY_TILE ? TS_ONLY_TILE : n) - 1) >> 2; }
+
+// Calls visit(g) for the strips from `last` down to 0, or from 0 up to it.
+template <bool unrolled, bool rising, class Visit>
+TS_FN void ts_each_strip(int last, Visit visit) {
+  if constexpr (unrolled) {
+    constexpr int most = (TS_ONLY_TILE - 1) >> 2;
+    TS_UNROLL
+    for (int k = 0; k <= most; k++) {
+      if (rising && k > last) break;
+      if (rising || most - k <= last) visit(rising ? k : most - k);
+    }
+  } else {
+    TS_ROLLED
+    for (int k = 0; k <= last; k++) visit(rising ? k : last - k);
+  }
+}
+
 // A pointer that keeps its address space across a call.
 struct ts_shared_ref {
+  static constexpr bool unrolled = TS_UNROLLS_STRIPS;
   unsigned address;
   __device__ __forceinline__ explicit ts_shared_ref(const ts_vec4 *p)
       : address((unsigned)__cvta_generic_to_shared(p)) {}
@@ -16,6 +45,7 @@ struct ts_shared_ref {
 };
 
 struct ts_global_ref {
+  static constexpr bool unrolled = false;
   size_t address;
   __device__ __forceinline__ explicit ts_global_ref(const ts_vec4 *p)
       : address(__cvta_generic_to_global(p)) {}
@@ -49,8 +79,6 @@ TS_FN float ts_floored_reciprocal(float pivot, float floor) {
   return ts_pivot_reciprocal(fminf(fmaxf(pivot, floor), TS_MAX_PIVOT));
 }
 
-TS_FN float ts_from_lane(float x, int lane) { return __shfl_sync(TS_ALL_LANES, x, lane); }
-
 TS_FN ts_vec4 ts_from_lanes(float x, int first) {
   return ts_v4(ts_from_lane(x, first), ts_from_lane(x, first + 1), ts_from_lane(x, first + 2),
                ts_from_lane(x, first + 3));
@@ -68,7 +96,7 @@ TS_FN float ts_less_dot4(float sum, ts_vec4 a, ts_vec4 b, bool rising) {
 
 TS_FN uint32_t ts_nonzero_lanes(ts_vec4 a) {
   uint32_t any = ts_float_bits(a.x) | ts_float_bits(a.y) | ts_float_bits(a.z) | ts_float_bits(a.w);
-  return __ballot_sync(TS_ALL_LANES, (any & 0x7fffffffU) != 0);
+  return ts_ballot((any & 0x7fffffffU) != 0);
 }
 
 // The group of four lanes that holds the highest set bit.
@@ -101,25 +129,38 @@ TS_FN void ts_sweep(ts_vec4 u, const ts_vec4 *l, uint32_t live, ts_vec4 *target,
   }
 }
 
-// Count the columns of a diagonal tile's strips through. This lane takes every 32nd, and each byte
-// of the result is the strip of one of those.
+// Count the columns of a diagonal tile's strips through. This lane takes one in each round, and
+// byte k of the result is the strip of the one in round k.
 TS_FN uint32_t ts_strips_of_lane(int lane) {
-  int shift = lane & 28;  // a digit for each four lanes
-  return (0x33222110U >> shift & 15) | (0x54444433U >> shift & 15) << 8 |
-         (0x66655555U >> shift & 15) << 16 | (0x77776666U >> shift & 15) << 24;
+  const uint32_t strips[] = {0x33222110U, 0x54444433U, 0x66655555U, 0x77776666U};
+  int shift = lane & 28;  // a digit for each four columns
+  if (TS_WARP_WIDTH < 32)
+    return (strips[0] >> shift & 15) | (strips[0] >> (shift + TS_WARP_WIDTH) & 15) << 8;
+  return (strips[0] >> shift & 15) | (strips[1] >> shift & 15) << 8 |
+         (strips[2] >> shift & 15) << 16 | (strips[3] >> shift & 15) << 24;
 }
 
 // ts_sweep for a diagonal tile's strips before the g-th. Those are short, so lanes take their
 // columns end to end.
+template <bool unrolled>
 TS_FN void ts_sweep_triangle(ts_vec4 u, const ts_vec4 *l, int g, ts_vec4 *tile, int lane,
                              uint32_t strips) {
-  TS_ROLLED
-  for (int left = 2 * g * (g + 1), item = lane; left > 0; left -= 32, item += 32, strips >>= 8) {
-    int t = (int)(strips & 255), column = item - 2 * t * (t + 1);
+  auto sweep = [&](int round) {
+    int t = (int)(strips >> 8 * round & 255), item = lane + TS_WARP_WIDTH * round;
+    int column = item - 2 * t * (t + 1);
     ts_vec4 its = ts_v4(ts_from_lane(u.x, column), ts_from_lane(u.y, column),
                         ts_from_lane(u.z, column), ts_from_lane(u.w, column));
     ts_vec4 *own = tile + item + t + 1;
-    if (t < g) *own = ts_less_four_rows(*own, its, l + 4 * t, false);
+    if (item < 2 * g * (g + 1)) *own = ts_less_four_rows(*own, its, l + 4 * t, false);
+  };
+  if constexpr (unrolled) {
+    TS_UNROLL
+    for (int round = 0; round < 4; round++) {
+      if (TS_WARP_WIDTH * round < 2 * g * (g + 1)) sweep(round);
+    }
+  } else {
+    TS_ROLLED
+    for (int round = 0; TS_WARP_WIDTH * round < 2 * g * (g + 1); round++) sweep(round);
   }
 }
 
@@ -131,10 +172,10 @@ TS_FN ts_vec4 ts_through_corner(ts_vec4 a, ts_vec4 c0, ts_vec4 c1, ts_vec4 c2) {
   return a;
 }
 
-// Four steps of ts_tile_eliminate, by the rows from `first` on. Every lane takes their entries of x
-// through the corner for itself, so that one shuffle's wait serves all four.
-TS_FN float ts_eliminate_strip(float x, ts_vec4 l, int first, ts_vec4 c0, ts_vec4 c1, ts_vec4 c2) {
-  return ts_less_dot4(x, l, ts_through_corner(ts_from_lanes(x, first), c0, c1, c2), false);
+// The entries of x in the rows from `first` on, taken through their corner. Every lane does that
+// for itself, so that one shuffle's wait serves all four rows.
+TS_FN ts_vec4 ts_strip_solution(float x, int first, ts_vec4 c0, ts_vec4 c1, ts_vec4 c2) {
+  return ts_through_corner(ts_from_lanes(x, first), c0, c1, c2);
 }
 
 // Every lane factors a strip's corner for itself, so that no pivot waits for a shuffle.
@@ -142,8 +183,7 @@ TS_TILE_KERNEL float ts_factor_kernel(Ref ref, int n, float x) {
   ts_vec4 *tile = ref.get();
   int lane = ts_warp_lane();
   uint32_t strips = ts_strips_of_lane(lane);
-  TS_ROLLED
-  for (int g = (n - 1) >> 2; g >= 0; g--) {
+  ts_each_strip<Ref::unrolled && TS_UNROLLS_FACTOR, false>(ts_last_strip(n), [&](int g) {
     int first = 4 * g;
     ts_vec4 *strip = tile + ts_strip(g), floor = strip[-1], r;
     ts_vec4 a = ts_load_if(lane < first + 4, strip + lane);
@@ -163,15 +203,47 @@ TS_TILE_KERNEL float ts_factor_kernel(Ref ref, int n, float x) {
     ts_vec4 l = ts_times4(a, r);
     l = ts_v4(lane < first ? l.x : 0.0f, lane < first + 1 ? l.y : 0.0f,
               lane < first + 2 ? l.z : 0.0f, lane < first + 3 ? l.w : 0.0f);
-    __syncwarp();
+    ts_warp_barrier();
     if (lane < first + 4) strip[lane] = l;
     if (lane == 0) strip[-1] = r;
-    __syncwarp();
-    if (TS_WITH_FUSION) x = ts_eliminate_strip(x, l, first, c0, c1, c2);
-    ts_sweep_triangle(a, strip, g, tile, lane, strips);
-    __syncwarp();
-  }
+    ts_warp_barrier();
+    if (TS_WITH_FUSION) x = ts_less_dot4(x, l, ts_strip_solution(x, first, c0, c1, c2), false);
+    ts_sweep_triangle<Ref::unrolled && TS_UNROLLS_FACTOR>(a, strip, g, tile, lane, strips);
+    ts_warp_barrier();
+  });
   return x;
+}
+
+// From strip `last` down.
+TS_TILE_KERNEL float ts_eliminate_kernel(Ref ref, int last, float x) {
+  const ts_vec4 *tile = ref.get();
+  int lane = ts_warp_lane();
+  ts_each_strip<Ref::unrolled, false>(last, [&](int g) {
+    const ts_vec4 *strip = tile + ts_strip(g), *corner = strip + 4 * g;
+    ts_vec4 l = ts_load_if(lane < 4 * g + 4, strip + lane);
+    x = ts_less_dot4(x, l, ts_strip_solution(x, 4 * g, corner[0], corner[1], corner[2]), false);
+  });
+  return x;
+}
+
+// Four columns of a row, which lie a ts_vec4 apart.
+TS_FN ts_vec4 ts_row_four(const float *row) { return ts_v4(row[0], row[4], row[8], row[12]); }
+
+// This lane's row begins `offset` floats into the tile.
+TS_TILE_KERNEL float ts_substitute_kernel(Ref ref, int n, int offset, float x) {
+  const ts_vec4 *tile = ref.get();
+  const float *row = (const float *)tile + offset;
+  int lane = ts_warp_lane();
+  ts_each_strip<Ref::unrolled, true>(ts_last_strip(n), [&](int g) {
+    const ts_vec4 *corner = tile + ts_strip(g) + 4 * g;
+    ts_vec4 y = ts_from_lanes(x, 4 * g), c0 = corner[0], c1 = corner[1];
+    y.y = fmaf(-c0.y, y.x, y.y);
+    y.z = fmaf(-c1.z, y.y, fmaf(-c0.z, y.x, y.z));
+    y.w = fmaf(-corner[2].w, y.z, fmaf(-c1.w, y.y, fmaf(-c0.w, y.x, y.w)));
+    float less = ts_less_dot4(x, ts_row_four(row + 16 * g), y, true);
+    if (lane >= 4 * g) x = less;
+  });
+  return x + 0.0f;
 }
 
 // A panel's columns never meet, so its lanes need no barrier.
@@ -189,7 +261,7 @@ TS_TILE_KERNEL void ts_panel_kernel(Ref ref, int n, int panel_offset, int column
     if (lane < columns) *own = ts_times4(a, strip[-1]);
     ts_sweep(a, strip, live, panel, strips, false);
   }
-  __syncwarp();
+  ts_warp_barrier();
 }
 
 // `pivot` is D[lane].
@@ -207,7 +279,7 @@ TS_TILE_KERNEL void ts_subtract_kernel(Ref ref, int n, float pivot, int p_offset
     p += ts_panel_stride(rows);
     q += ts_panel_stride(columns);
   }
-  __syncwarp();
+  ts_warp_barrier();
 }
 
 // Call it before anything is taken out of the tile.
@@ -215,7 +287,7 @@ TS_FN void ts_tile_set_floors(ts_vec4 *tile, int n) {
   int lane = ts_warp_lane();
   float *slot = ts_pivot_slot(tile, lane);
   if (lane < ts_pad4(n)) *slot = ts_floor_of(slot[4 * (lane + 1)]);
-  __syncwarp();
+  ts_warp_barrier();
 }
 
 // Vectors are in registers from here on: an entry to a lane, and zero past the last.
@@ -237,18 +309,8 @@ TS_FN void ts_tile_subtract(ts_vec4 *tile, int n, const ts_vec4 *p, int rows, co
 
 // `live` has the lanes where x is not zero, of which there must be one.
 TS_FN float ts_tile_eliminate(const ts_vec4 *tile, float x, uint32_t live) {
-  int lane = ts_warp_lane(), g = ts_highest_group(live);
-  const ts_vec4 *own = tile + ts_strip(g) + lane, *corner = tile + ts_strip(g) + 4 * g;
-  TS_ROLLED
-  for (int first = 4 * g; first >= 0; own -= first + 1, corner -= first + 5, first -= 4) {
-    x = ts_eliminate_strip(x, ts_load_if(lane < first + 4, own), first, corner[0], corner[1],
-                           corner[2]);
-  }
-  return x;
+  return TS_IN_ITS_SPACE(ts_eliminate_kernel, tile, ts_highest_group(live), x);
 }
-
-// Four columns of a row, which lie a ts_vec4 apart.
-TS_FN ts_vec4 ts_row_four(const float *row) { return ts_v4(row[0], row[4], row[8], row[12]); }
 
 // x -= B y, where this lane's row of the panel B begins at `row`.
 TS_FN float ts_deduct_panel(float x, const float *row, int columns, float y) {
@@ -259,20 +321,8 @@ TS_FN float ts_deduct_panel(float x, const float *row, int columns, float y) {
   return x;
 }
 
-// `row` is where this lane's row begins.
-TS_FN float ts_tile_substitute(const ts_vec4 *tile, int n, const float *row, float x) {
-  int lane = ts_warp_lane();
-  const ts_vec4 *corner = tile + ts_strip(0);
-  TS_ROLLED
-  for (int first = 0; first < n - 1; corner += first + 9, first += 4, row += 16) {
-    ts_vec4 y = ts_from_lanes(x, first), c0 = corner[0], c1 = corner[1], l = ts_row_four(row);
-    y.y = fmaf(-c0.y, y.x, y.y);
-    y.z = fmaf(-c1.z, y.y, fmaf(-c0.z, y.x, y.z));
-    y.w = fmaf(-corner[2].w, y.z, fmaf(-c1.w, y.y, fmaf(-c0.w, y.x, y.w)));
-    float less = ts_less_dot4(x, l, y, true);
-    if (lane >= first) x = less;
-  }
-  return x + 0.0f;
+TS_FN float ts_tile_substitute(const ts_vec4 *tile, int n, int offset, float x) {
+  return TS_IN_ITS_SPACE(ts_substitute_kernel, tile, n, offset, x);
 }
 
 // Returns beta, and moves `t` on.
@@ -281,12 +331,12 @@ TS_FN float ts_tile_repivot(ts_vec4 *tile, float p, float scale, float *t) {
   float *slot = ts_pivot_slot(tile, lane), r = p != 0.0f ? *slot : 0.0f;
   float b = scale * p * r, sum = b * p;
   TS_UNROLL
-  for (int stride = 1; stride < TS_TILE; stride *= 2) {
-    float higher = __shfl_down_sync(TS_ALL_LANES, sum, stride);
-    if (lane + stride < TS_TILE) sum += higher;
+  for (int stride = 1; stride < TS_WARP_WIDTH; stride *= 2) {
+    float higher = ts_from_above(sum, stride);
+    if (lane + stride < TS_WARP_WIDTH) sum += higher;
   }
-  float own = *t + sum, after = __shfl_down_sync(TS_ALL_LANES, own, 1), inverse = 1.0f / own;
-  if (p != 0.0f) *slot = r * ((lane + 1 < TS_TILE ? after : *t) * inverse);
+  float own = *t + sum, after = ts_from_above(own, 1), inverse = 1.0f / own;
+  if (p != 0.0f) *slot = r * ((lane + 1 < TS_WARP_WIDTH ? after : *t) * inverse);
   *t = ts_from_lane(own, 0);
   return b * inverse;
 }
@@ -308,12 +358,12 @@ TS_FN float ts_bend_strip(ts_vec4 *own, bool mine, int above, ts_vec4 p, ts_vec4
 // `w` is this lane's p, and `p` and `beta` hold every lane's. Returns the carry.
 TS_FN float ts_tile_bend(ts_vec4 *tile, float w, const ts_vec4 *p, const ts_vec4 *beta) {
   int lane = ts_warp_lane();
-  TS_ROLLED
-  for (uint32_t live = __brev(__ballot_sync(TS_ALL_LANES, w != 0.0f)); live;) {
-    int g = __clz((int)live) >> 2, above = lane + 1 - 4 * g;
-    live &= 0x0fffffffU >> 4 * g;
-    w = ts_bend_strip(tile + ts_strip(g) + lane, above < 4, above, p[g], beta[g], w);
-  }
+  uint32_t live = ts_ballot(w != 0.0f);
+  ts_each_strip<TS_UNROLLS_STRIPS, true>(ts_highest_group(live | 1), [&](int g) {
+    int above = lane + 1 - 4 * g;
+    if (live >> 4 * g & 15)
+      w = ts_bend_strip(tile + ts_strip(g) + lane, above < 4, above, p[g], beta[g], w);
+  });
   return w;
 }
 

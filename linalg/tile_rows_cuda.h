@@ -20,8 +20,7 @@ TS_FN void ts_lane_store(float *x, ts_band band, float value) {
 // Calls visit(s, its band, the panel) for the later rows of tiles that touch column k.
 template <class Visit>
 TS_FN void ts_each_later(const ts_tiled *a, int k, ts_band own, Visit visit) {
-  TS_ROLLED
-  for (int s = k + 1; s <= own.latest; s++) {
+  TS_TILES (s, k + 1, own.latest + 1) {
     int adr = ts_tiled_address(a, s, k);
     if (adr >= 0) visit(s, ts_tiled_band(a, s), ts_strips_at(a, adr));
   }
@@ -48,7 +47,7 @@ TS_FN float ts_gather_from_later(const ts_tiled *a, int k, ts_band own, const fl
 
 TS_FN void ts_eliminate_row(const ts_tiled *a, int k, ts_band own, float *x) {
   float mine = ts_gather_from_later(a, k, own, x);
-  uint32_t live = __ballot_sync(TS_ALL_LANES, mine != 0.0f);
+  uint32_t live = ts_ballot(mine != 0.0f);
   if (live) mine = ts_tile_eliminate(ts_strips_at(a, own.adr), mine, live);
   ts_lane_store(x, own, mine);
 }
@@ -57,15 +56,16 @@ TS_FN void ts_substitute_row(const ts_tiled *a, int k, ts_band own, float *x) {
   int i = ts_imin(ts_warp_lane(), own.size - 1);
   const float *slot = ts_pivot_slot(ts_strips_at(a, own.adr), i);
   float mine = ts_lane_load(x, own) * *slot;
-  TS_ROLLED
-  for (int j = own.earliest; j < k; j++) {
+  TS_TILES (j, own.earliest, k) {
     int adr = ts_tiled_address(a, k, j);
     if (adr < 0) continue;
     ts_band earlier = ts_tiled_band(a, j);
     const float *row = a->data + adr + ts_entry_in(ts_strips_of(earlier.size, false), i, 0);
     mine = ts_deduct_panel(mine, row, earlier.size, ts_lane_load(x, earlier));
   }
-  ts_lane_store(x, own, ts_tile_substitute(ts_strips_at(a, own.adr), own.size, slot + 4, mine));
+  ts_lane_store(x, own,
+                ts_tile_substitute(ts_strips_at(a, own.adr), own.size,
+                                   ts_entry_in(ts_strips_of(0, true), i, 0), mine));
 }
 
 TS_FN void ts_reduce_tile(const ts_tiled *a, int k, ts_band own, int j) {
@@ -98,16 +98,16 @@ template <class Entry>
 TS_FN bool ts_update_by_warp(const ts_tiled *a, Entry entry, float scale, float *scratch, int skip,
                              int step) {
   float ratio = 1.0f;
-  TS_ROLLED
-  for (int k = a->ntile - 1 - skip; k >= 0; k -= step) {
-    int lane = ts_warp_lane();
+  TS_TILES (i, skip, a->ntile) {
+    if (step > 1 && (i - skip) % step) continue;
+    int k = a->ntile - 1 - i, lane = ts_warp_lane();
     ts_band own = ts_tiled_band(a, k);
     float w = entry(k, own), *p = scratch + 2 * TS_TILE * k, *beta = p + TS_TILE;
     ts_each_later(a, k, own, [&](int s, ts_band later, const ts_vec4 *panel) {
       float y = scratch[2 * TS_TILE * s + lane];
       if (ts_agreed(y != 0.0f)) w = ts_gather_panel(w, panel, later.size, own.size, y);
     });
-    uint32_t live = __ballot_sync(TS_ALL_LANES, w != 0.0f);
+    uint32_t live = ts_ballot(w != 0.0f);
     if (!live) {
       p[lane] = 0.0f;
       continue;
@@ -115,7 +115,7 @@ TS_FN bool ts_update_by_warp(const ts_tiled *a, Entry entry, float scale, float 
     ts_vec4 *tile = ts_strips_at(a, own.adr);
     p[lane] = w = ts_tile_eliminate(tile, w, live);
     beta[lane] = ts_tile_repivot(tile, w, scale, &ratio);
-    __syncwarp();
+    ts_warp_barrier();
     w = ts_tile_bend(tile, w, (const ts_vec4 *)p, (const ts_vec4 *)beta);
     ts_each_later(a, k, own, [&](int s, ts_band later, ts_vec4 *panel) {
       const ts_vec4 *its = (const ts_vec4 *)(scratch + 2 * TS_TILE * s);
@@ -126,7 +126,7 @@ TS_FN bool ts_update_by_warp(const ts_tiled *a, Entry entry, float scale, float 
       }
     });
   }
-  __syncwarp();
+  ts_warp_barrier();
   return ts_agreed(ratio > TS_DOWNDATE_FLOOR);
 }
 

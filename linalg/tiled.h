@@ -28,6 +28,21 @@ typedef struct {
   bool whole;  // there is one tile, and span and pattern are not to be read
 } ts_tiled;
 
+// Loops over tiles: from `first` up to `end`, and shared over the warps as by TS_WARP_EACH. A
+// kernel for a model of two tiles, whose team is one warp, unrolls them.
+// NOLINTBEGIN(bugprone-macro-parentheses): `k` is a name being declared
+#ifdef TS_TWO_TILES
+#define TS_TILES(k, first, end) \
+  TS_UNROLL                     \
+  for (int k = 0; k < 2; k++)   \
+    if ((first) <= k && k < (end))
+#define TS_WARP_EACH_TILE(k, n) TS_BETWEEN((void)0, ts_barrier()) TS_TILES (k, 0, n)
+#else
+#define TS_TILES(k, first, end) TS_STRIDE(k, first, 1, k < (end))
+#define TS_WARP_EACH_TILE TS_WARP_EACH
+#endif
+// NOLINTEND(bugprone-macro-parentheses)
+
 TS_FN int ts_pattern_size(int ntile) { return ts_pad4(ntile * ntile) + 4 * ntile + 4; }
 
 TS_FN ts_span ts_tiled_span(const ts_tiled *a, int k) {

@@ -5,7 +5,7 @@
 #include "models/model.h"
 #include "solver/problem.h"
 
-#define MAX_SLAB_WORDS (1 << 29)
+#define MAX_OVERFLOW_WORDS (1 << 29)
 #define SPARE_CONTACTS 32
 
 typedef struct {
@@ -78,8 +78,8 @@ static void choose_capacities(ts_builder *b, survey found) {
           m->njmax, m->most_fixed_rows);
 }
 
-// The pool that this many contacts need, each touching `dofs` dofs. It mirrors ts_place_problem.
-static double pool_words(const ts_tables *m, double contacts, double dofs, double hessian) {
+// The arena that this many contacts need, each touching `dofs` dofs. It mirrors ts_place_problem.
+static double arena_words(const ts_tables *m, double contacts, double dofs, double hessian) {
   int quads_each = (m->most_contact_rows + 3) / 4;
   double quads = contacts * quads_each, columns = quads * dofs;
   for (int s = 0; s < m->nsource; s++) {
@@ -118,16 +118,18 @@ void ts_build_capacity(ts_builder *b) {
   survey found = survey_contacts(b);
   choose_capacities(b, found);
   double dense = dense_hessian_words(m), own = m->tile_pattern[ts_pattern_size(m->ntile) - 1];
-  double slab = pool_words(m, m->nconmax, found.widest, dense);
-  slab = fmax(slab, fmin(2.0 * (double)found.most, 4096));  // room to rank an overflow by depth
-  if (slab > MAX_SLAB_WORDS) {
+  double overflow = arena_words(m, m->nconmax, found.widest, dense);
+  overflow =
+      fmax(overflow, fmin(2.0 * (double)found.most, 4096));  // room to rank an overflow by depth
+  if (overflow > MAX_OVERFLOW_WORDS) {
     ts_stop(b, TS_NO_MEMORY, "one world would need %.1f GiB for its constraints; lower nconmax",
-            slab * 4 / (1 << 30));
+            overflow * 4 / (1 << 30));
   }
-  m->plan.rankable = ts_pad4((int)slab) / 2;
+  m->plan.rankable = ts_pad4((int)overflow) / 2;
   // A batch that varies dof_frictionloss may give any dof a row.
-  m->plan.slab_words = ts_pad4((int)slab) + ts_row_words(m->nv);
+  m->plan.overflow_words = ts_pad4((int)overflow) + ts_row_words(m->nv) + 2 * TS_ARENA_MARGIN;
+  m->plan.inertia_tile_words = (int)own;
   double hessian = found.loose ? fmin(dense, 2 * own) : own;  // its contacts join tiles
-  double usual = pool_words(m, usual_contacts(m), found.typical, hessian);
-  m->plan.usual_pool_words = ts_pad4((int)fmin(slab, usual));
+  double usual = arena_words(m, usual_contacts(m), found.typical, hessian);
+  m->plan.usual_arena_words = ts_pad4((int)fmin(overflow, usual)) + TS_ARENA_MARGIN;
 }

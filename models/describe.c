@@ -11,8 +11,8 @@ int ts_model_size_at(const ts_model *model, int index, ts_fact *size) {
 #define SIZE(name) {#name, m->name},
   const ts_fact sizes[] = {TS_COPIED_SIZES(SIZE)
                                TS_BUILT_SIZES(SIZE){"fixed_bytes", 4LL * m->plan.fixed_words},
-                           {"usual_bytes", 4LL * (m->plan.pool + m->plan.usual_pool_words)},
-                           {"slab_bytes", 4LL * m->plan.slab_words}};
+                           {"usual_bytes", 4LL * (m->plan.arena + m->plan.usual_arena_words)},
+                           {"slab_bytes", 4LL * m->plan.overflow_words}};
   if (index < 0 || index >= (int)(sizeof sizes / sizeof *sizes)) return 0;
   *size = sizes[index];
   return 1;
@@ -35,7 +35,7 @@ int ts_model_plan_at(const ts_model *model, int index, ts_plan_entry *entry) {
           "collision scratch", 4LL * m->plan.collide,
           4LL * (TS_NEAR_WORDS + m->plan.collide_warp_words + m->plan.collide_team_words),
           "COLLIDE", "COLLIDE"},
-      {"pool", 4LL * m->plan.pool, 4LL * m->plan.usual_pool_words, "ROWS", "INTEGRATE"}};
+      {"pool", 4LL * m->plan.arena, 4LL * m->plan.usual_arena_words, "ROWS", "INTEGRATE"}};
   if (index < 0 || index >= (int)(sizeof entries / sizeof *entries)) return 0;
   *entry = entries[index];
   return 1;

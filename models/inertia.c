@@ -41,6 +41,7 @@ static void build_across(ts_builder *b) {
   const ts_tables *m = b->m;
   int widest = 0;
   for (int tree = 0; tree < mj->ntree; tree++) widest = ts_imax(widest, mj->tree_dofnum[tree]);
+  b->m->widest_tree = widest;
   ts_span *trees = TS_NEW_TABLE(b, dof_tree, m->nv);
   for (int i = 0; i < m->nv; i++) {
     trees[i] = (ts_span){mj->tree_dofadr[mj->dof_treeid[i]], mj->tree_dofnum[mj->dof_treeid[i]]};

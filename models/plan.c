@@ -50,13 +50,16 @@ void ts_build_plan(ts_builder *b) {
    false},
   array arrays[] = {TS_LOCALS(ARRAY)};
   int count = (int)(sizeof arrays / sizeof *arrays);
-  for (int last = TS_NSTAGE - 1; last >= 0; last--) {  // the longest lived lie lowest
-    for (int i = 0; i < count; i++) {
-      if (arrays[i].last == last) place(arrays, count, &arrays[i]);
+  // The longest lived lie lowest, and M last among them. The sums that M is made from are dead
+  // before it is written, so they come next, and begin in its place.
+  for (int last = TS_NSTAGE - 1; last >= 0; last--) {
+    for (array *a = arrays; a < arrays + count; a++) {
+      int turn = a->last == TS_STAGE_COMPOSITE ? TS_STAGE_ROWS : a->last;
+      if (turn == last) place(arrays, count, a);
     }
   }
   m->plan.fixed_words = end_of_arrays_from(arrays, count, TS_STAGE_POSE, TS_STAGE_INTEGRATE);
   m->plan.collide = end_of_arrays_from(arrays, count, TS_STAGE_COLLIDE, TS_STAGE_COLLIDE);
   plan_convex_scratch(m);
-  m->plan.pool = end_of_arrays_from(arrays, count, TS_STAGE_ROWS, TS_STAGE_INTEGRATE);
+  m->plan.arena = end_of_arrays_from(arrays, count, TS_STAGE_ROWS, TS_STAGE_INTEGRATE);
 }

@@ -1,13 +1,16 @@
 // The memory plan: where a world's working arrays lie in its fast memory.
-// Arrays whose lifetimes do not meet share memory. What they leave is the pool, which holds a
-// step's constraint rows and Hessian whenever those fit.
+// Arrays whose lifetimes do not meet share memory. What they leave is the constraint arena,
+// which holds as much of a step's Hessian and rows as fits.
 #ifndef TS_MODELS_PLAN_H
 #define TS_MODELS_PLAN_H
 
+#include "models/baked.h"
 #include "models/kinds.h"
 
 // clang-format off
-#define TS_STAGES(X) X(POSE) X(FORCES) X(COLLIDE) X(ACTUATE) X(ROWS) X(SOLVE) X(SENSE) X(INTEGRATE)
+// MOTION finds the bodies' velocities, and COMPOSITE sums inertia and bias force over subtrees.
+#define TS_STAGES(X) \
+  X(POSE) X(MOTION) X(COMPOSITE) X(FORCES) X(COLLIDE) X(ACTUATE) X(ROWS) X(SOLVE) X(SENSE) X(INTEGRATE)
 
 // Type, name, count (of the tables `m`), first stage, last stage.
 #define TS_LOCALS(X) \
@@ -15,13 +18,14 @@
   X(float,      qvel,          m->nv,        POSE,   INTEGRATE) \
   X(float,      qacc,          m->nv,        POSE,   INTEGRATE) \
   X(ts_spatial, cdof,          m->nv,        POSE,   INTEGRATE) \
-  X(float,      M,             m->nM,        FORCES, INTEGRATE) \
-  X(float,      qfrc_smooth,   m->nv,        FORCES, SOLVE) \
+  X(float,      qfrc_smooth,   m->nv,        COMPOSITE, INTEGRATE) \
   X(float,      qacc_smooth,   m->nv,        SOLVE,  SOLVE) \
   X(float,      qacc_taken,    m->nv,        SENSE,  INTEGRATE) /* after implicit damping */ \
   X(float,      moment,        m->nmoment,   POSE,   INTEGRATE) /* see moment_adr */ \
   X(float,      moment_slope,  m->nout + m->ntendon, POSE,   INTEGRATE) /* dforce/dvelocity */ \
+  X(float,      M,             m->nM,        FORCES, INTEGRATE) \
   X(int,        unit_adr,      m->nv + 1,    ROWS,   SENSE) /* see ts_problem */ \
+  X(int,        pattern,       ts_pattern_size(m->ntile), ROWS, SOLVE) /* the Hessian's */ \
   X(float,      drive_force,   m->nlate,     ACTUATE, ACTUATE) /* before any limit */ \
   X(float,      output_force,  m->nlate,     ACTUATE, ACTUATE) \
   X(ts_vec4,    geom_ball,     m->ngeom,     POSE,   COLLIDE) /* centre, and geom_reach */ \
@@ -35,13 +39,13 @@
   X(ts_pull,    pull,          m->npull,     POSE,   POSE) \
   X(float,      segment_length, m->nsegment, POSE,   POSE) \
   X(float,      segment_bias,  m->opt.tendon_armature ? m->nsegment : 0, FORCES, FORCES) \
-  X(ts_spatial, joint_vel,     m->nbody,     FORCES, FORCES) /* a body's own dofs' share of cvel */ \
-  X(ts_spatial, joint_acc,     m->nbody,     FORCES, FORCES) /* and of the bias acceleration */ \
-  X(ts_spatial, cvel,          m->nbody,     FORCES, FORCES) \
-  X(ts_vec4,    body_load,     3 * m->nbody, FORCES, FORCES) /* ts_load */ \
-  X(ts_vec4,    subtree_load,  3 * m->nbody, FORCES, FORCES) \
-  X(float,      subtree_mass,  m->nbody,     FORCES, FORCES) \
-  X(ts_spatial, dof_momentum,  m->nv,        FORCES, FORCES) /* of its subtree, at unit speed */ \
+  X(ts_spatial, joint_vel,     m->nbody,     MOTION, MOTION) /* a body's own dofs' share of cvel */ \
+  X(ts_spatial, joint_acc,     m->nbody,     MOTION, FORCES) /* and of the bias acceleration */ \
+  X(ts_spatial, cvel,          m->nbody,     MOTION, FORCES) \
+  X(ts_vec4,    body_load,     3 * m->nbody, COMPOSITE, FORCES) /* ts_load */ \
+  X(ts_vec4,    subtree_load,  3 * m->nbody, COMPOSITE, COMPOSITE) \
+  X(float,      subtree_mass,  m->nbody,     COMPOSITE, COMPOSITE) \
+  X(ts_spatial, dof_momentum,  m->nv,        COMPOSITE, FORCES) /* of its subtree, at unit speed */ \
   X(ts_spatial, fluid_wrench,  m->nfluid,    FORCES, FORCES) \
   X(ts_spatial, body_slope,    m->opt.skew ? 6 * m->nbody : 0, FORCES, FORCES) /* see slopes.h */ \
   X(ts_spatial_inertia, slope_inertia, m->opt.skew ? m->nbody : 0, FORCES, FORCES) \
@@ -72,19 +76,26 @@ enum { TS_STAGES(TS_DECLARE_STAGE) TS_NSTAGE };
 #define TS_HFIELD_WORDS 992
 #define TS_HFIELD_CONVEX_WORDS 704
 
-#define TS_DECLARE_OFFSET(type, name, count, first, last) int name;
+// clang-format off
+#define TS_PLAN_SIZES(X) \
+  X(fixed_words)        /* the end of the last array */ \
+  X(collide)            /* where the collision stage's scratch begins */ \
+  X(collide_warp_words) /* each warp's share of it, beyond TS_NEAR_WORDS */ \
+  X(collide_team_words) /* what the team shares, after the warps' shares */ \
+  X(arena)              /* where the constraint arena begins */ \
+  X(usual_arena_words)  /* a first guess at what it should hold for most steps not to spill */ \
+  X(inertia_tile_words) /* M's tiles, which are the least that the Hessian has */ \
+  X(overflow_words)         /* what the constraints need at the capacities */ \
+  X(rankable)           /* contacts of an overflow that an overflow arena ranks by depth */
+// clang-format on
+
+#define TS_DECLARE_OFFSET(type, name, count, first, last) TS_BAKE(int, plan, name)
+#define TS_DECLARE_PLAN_SIZE(name) TS_BAKE(int, plan, name)
 
 // Everything is in 4-byte words, and a multiple of 4.
-typedef struct {
+typedef struct ts_plan {
   TS_LOCALS(TS_DECLARE_OFFSET)
-  int fixed_words;         // the end of the last array
-  int collide;             // where the collision stage's scratch begins
-  int collide_warp_words;  // each warp's share of it, beyond TS_NEAR_WORDS
-  int collide_team_words;  // what the team shares, after the warps' shares
-  int pool;                // where the pool begins
-  int usual_pool_words;    // what the pool should hold for most steps to stay out of the slab
-  int slab_words;          // what it must hold at the capacities
-  int rankable;            // contacts of an overflow that a slab ranks by depth
+  TS_PLAN_SIZES(TS_DECLARE_PLAN_SIZE)
 } ts_plan;
 
 #endif

@@ -6,13 +6,17 @@
 #include "linalg/tiled.h"
 
 // A recording hashes the tables as bytes, so their records must have no padding.
+#ifndef __CUDACC_RTC__
 #pragma GCC diagnostic push
 #pragma GCC diagnostic error "-Wpadded"
+#endif
 #include "models/actuator_kinds.h"
 #include "models/kinds.h"
 #include "models/rays.h"
 #include "models/sensors.h"
+#ifndef __CUDACC_RTC__
 #pragma GCC diagnostic pop
+#endif
 #include "models/plan.h"
 
 // clang-format off
@@ -25,6 +29,7 @@
 #define TS_BUILT_SIZES(X) \
   X(nM)          /* entries of M: each dof with itself and its ancestors */ \
   X(ntile)       /* tiles of dofs */ \
+  X(widest_tree) /* dofs of the largest tree */ \
   X(nlevel)      /* depth of the body tree, without the world */ \
   X(nstaged)     /* rotations that wait in fast memory on their way to a field */ \
   X(ncandidate)  /* geom pairs that may collide, with their parts */ \
@@ -60,6 +65,17 @@
   X(nray_target) /* geoms that rays can hit */ \
   X(nconmax)     /* contacts a world can hold */ \
   X(njmax)       /* constraint rows a world can hold */
+
+// The options that are on or off.
+#define TS_SWITCHES(X) \
+  X(warmstart) X(passive) X(springs) X(dampers) X(gravcomp) X(actuation) X(unit_rows) X(multiccd) \
+  X(tendon_armature) \
+  X(implicit_damping) /* the integrator solves with M - h dforce/dqvel */ \
+  X(skew)             /* and that matrix has the bias or fluid forces' slopes: it is unsymmetric */ \
+  X(rk4) \
+  X(surfacevel) X(adhesion) /* some geom or pair has it */ \
+  X(diagexact) \
+  X(midphase)         /* only sets the order of the noslip pass */
 
 // Tables that are mjModel's, in float32 or int: type, name, count.
 #define TS_COPIED_TABLES(X) \
@@ -272,7 +288,8 @@
 // clang-format on
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names being declared
-#define TS_DECLARE_SIZE(name) int name;
+#define TS_DECLARE_SIZE(name) TS_BAKE(int, size, name)
+#define TS_DECLARE_SWITCH(name) TS_BAKE(bool, opt, name)
 #define TS_DECLARE_COPIED(type, name, count) const type *name;
 #define TS_DECLARE_BUILT(type, name) const type *name;
 // NOLINTEND(bugprone-macro-parentheses)
@@ -284,50 +301,43 @@ enum { TS_OWN_TABLES(TS_DECLARE_OWN) TS_NOWN };
 #define TS_ENTRY(m, name, world, i) ((m)->name[(m)->stride[TS_OWN_##name] * (world) + (i)])
 
 // MuJoCo's disable flags are applied at load, to the tables or to these.
-typedef struct {
+typedef struct ts_options {
   double clock_step;  // s; the clock adds this in double precision, so it does not drift
   double start_time;
   float timestep;
   ts_vec3 gravity, wind;
   ts_vec3 magnetic;
-  bool energy;  // the flag is set, or a sensor needs it
+  TS_DECLARE_SWITCH(energy)  // the flag is set, or a sensor needs it
   float impratio;
   float tolerance;        // in the cost's own units
   float least_timeconst;  // s, of a solref
   int iterations, ls_iterations;
-  bool warmstart, passive, springs, dampers, gravcomp, actuation, unit_rows;
-  bool multiccd;
-  bool tendon_armature;
-  bool implicit_damping;  // the integrator solves with M - h dforce/dqvel
-  bool skew;              // and that matrix has the bias or fluid forces' slopes: it is unsymmetric
-  bool rk4;
-  bool surfacevel, adhesion;  // some geom or pair has it
-  bool diagexact;
-  bool midphase;  // only sets the order of the noslip pass
-  int noslip_iterations;
+  TS_SWITCHES(TS_DECLARE_SWITCH)
+  TS_BAKE(int, opt, noslip_iterations)
   float noslip_tolerance;  // in the cost's own units
 } ts_options;
 
-typedef struct {
+typedef struct ts_tables {
   TS_COPIED_SIZES(TS_DECLARE_SIZE)
   TS_BUILT_SIZES(TS_DECLARE_SIZE)
-  int features;
-  int family_adr[TS_NFAMILY + 1];       // into candidate
-  int family_run_adr[TS_NFAMILY + 1];   // into run
-  int sensor_group_adr[TS_NSENSE + 1];  // into sensor
-  int most_fixed_rows;                  // the rows of all constraints but contacts, were all active
-  int most_contact_rows;                // of any one contact
+  TS_DECLARE_SIZE(features)
+  TS_BAKE_INTS(family_adr, TS_NFAMILY + 1)       // into candidate
+  TS_BAKE_INTS(family_run_adr, TS_NFAMILY + 1)   // into run
+  TS_BAKE_INTS(sensor_group_adr, TS_NSENSE + 1)  // into sensor
+  int most_fixed_rows;                // the rows of all constraints but contacts, were all active
+  TS_DECLARE_SIZE(most_contact_rows)  // of any one contact
   ts_options opt;
   ts_plan plan;
-  int skipped_outputs;  // derived fields that a batch's steps do not write; see engine/outputs.h
+  TS_DECLARE_SIZE(
+      skipped_outputs)  // derived fields that a batch's steps do not write; see engine/outputs.h
   TS_COPIED_TABLES(TS_DECLARE_COPIED)
   TS_BUILT_TABLES(TS_DECLARE_BUILT)
 
   // These are zero but in a batch that varies a field; see variables.h.
-  int stride[TS_NOWN];         // entries from one world's copy to the next; 0 if worlds share one
-  const ts_vec3 *gravity;      // in the place of opt.gravity
-  const float *inertia_scale;  // of the solver's tolerances: the mean inertia over the model's
-  const int *verdict;          // of the last recompute
+  TS_BAKE_INTS(stride, TS_NOWN)  // entries from one world's copy to the next; 0 if worlds share one
+  const ts_vec3 *gravity;        // in the place of opt.gravity
+  const float *inertia_scale;    // of the solver's tolerances: the mean inertia over the model's
+  const int *verdict;            // of the last recompute
   const struct ts_recipe *recipe;
 } ts_tables;
 

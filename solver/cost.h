@@ -21,9 +21,25 @@ TS_FN float ts_row_weight(ts_row row, float force) {
 
 TS_FN bool ts_in_cone(const ts_problem *p, ts_row row) { return p->cones && row.high < 0.0f; }
 
-// The rows to visit from this one on: up to 6 from a cone's normal, none from its tangents.
-TS_FN int ts_cone_rows(ts_row row) {
-  return row.high == TS_CONE_TANGENT ? 0 : row.high == TS_CONE_OF_ONE_QUAD ? 4 : 6;
+TS_FN bool ts_is_cone_normal(ts_row row) { return row.high < TS_CONE_TANGENT; }
+
+// A cone's first quad holds its normal and three more rows. This many follow it: 0 or 2.
+TS_FN int ts_rolling_rows(const ts_problem *p, ts_row normal) {
+  return p->wide_cones && normal.high == TS_CONE_OF_TWO_QUADS ? 2 : 0;
+}
+
+// The entries of an array over rows, for the quad that begins at row r.
+TS_FN ts_vec4 *ts_quad_of(float *array, int r) { return (ts_vec4 *)(array + r); }
+
+TS_FN float ts_moved_residual(const ts_problem *p, int r, float alpha) {
+  return fmaf(alpha, p->slope[r], p->row[r].residual);
+}
+
+// Of the quad that begins at row r.
+TS_FN ts_vec4 ts_moved_residuals(const ts_problem *p, int r, float alpha) {
+  const ts_row *row = p->row + r;
+  ts_vec4 residual = ts_v4(row[0].residual, row[1].residual, row[2].residual, row[3].residual);
+  return ts_add_scaled4(residual, *ts_quad_of(p->slope, r), alpha);
 }
 
 typedef struct {
@@ -36,13 +52,14 @@ typedef struct {
 // The cone that begins at row r, with its residuals moved by alpha * slope.
 TS_FN ts_cone ts_cone_at(const ts_problem *p, int r, float alpha) {
   ts_row head = p->row[r];
-  float mu = head.low, squares = 0.0f;
+  ts_vec4 x = ts_moved_residuals(p, r, alpha);
+  float mu = head.low, squares = fmaf(x.w, x.w, fmaf(x.z, x.z, x.y * x.y));
   TS_ROLLED
-  for (int j = r + 1; j < r + ts_cone_rows(head); j++) {
-    float x = fmaf(alpha, p->slope[j], p->row[j].residual);
-    squares = fmaf(x, x, squares);
+  for (int j = r + 4; j < r + 4 + ts_rolling_rows(p, head); j++) {
+    float more = ts_moved_residual(p, j, alpha);
+    squares = fmaf(more, more, squares);
   }
-  ts_cone cone = {0.0f, 0.0f, 0.0f, fmaf(alpha, p->slope[r], head.residual), sqrtf(squares)};
+  ts_cone cone = {0.0f, 0.0f, 0.0f, x.x, sqrtf(squares)};
   float gap = fmaf(-mu, cone.t, cone.x);
   if (gap >= 0.0f) return cone;
   if (fmaf(mu, cone.x, cone.t) <= 0.0f) {  // holds at the tip, so t > 0 below
@@ -60,7 +77,7 @@ TS_FN ts_cone ts_cone_at(const ts_problem *p, int r, float alpha) {
 TS_FN float ts_row_cost(const ts_problem *p, int r, float alpha) {
   ts_row row = p->row[r];
   if (ts_in_cone(p, row)) {
-    if (!ts_cone_rows(row)) return 0.0f;
+    if (!ts_is_cone_normal(row)) return 0.0f;
     ts_cone cone = ts_cone_at(p, r, alpha);
     return 0.5f * fmaf(cone.tangent * cone.t, cone.t, -cone.normal * cone.x);
   }
@@ -76,18 +93,21 @@ TS_FN bool ts_cone_move(const ts_problem *p, int r, float alpha) {
   bool stale =
       cone.sliding > 0.0f || p->weight[r] != normal_weight || p->weight[r + 1] != cone.tangent;
   float inverse_t = cone.sliding > 0.0f ? 1.0f / cone.t : 0.0f;
+  ts_vec4 x = ts_moved_residuals(p, r, alpha);
+  float k = cone.tangent;
+  p->row[r].residual = x.x, p->row[r + 1].residual = x.y;
+  p->row[r + 2].residual = x.z, p->row[r + 3].residual = x.w;
+  *ts_quad_of(p->force, r) = ts_v4(cone.normal, -k * x.y, -k * x.z, -k * x.w);
+  *ts_quad_of(p->weight, r) = ts_v4(normal_weight, k, k, k);
+  *ts_quad_of(p->slope, r) = ts_v4(cone.sliding, x.y * inverse_t, x.z * inverse_t, x.w * inverse_t);
   TS_ROLLED
-  for (int j = r + 1; j < r + ts_cone_rows(p->row[r]); j++) {
-    float x = fmaf(alpha, p->slope[j], p->row[j].residual);
-    p->row[j].residual = x;
-    p->force[j] = -cone.tangent * x;
-    p->weight[j] = cone.tangent;
-    p->slope[j] = x * inverse_t;
+  for (int j = r + 4; j < r + 4 + ts_rolling_rows(p, p->row[r]); j++) {
+    float more = ts_moved_residual(p, j, alpha);
+    p->row[j].residual = more;
+    p->force[j] = -k * more;
+    p->weight[j] = k;
+    p->slope[j] = more * inverse_t;
   }
-  p->row[r].residual = cone.x;
-  p->force[r] = cone.normal;
-  p->weight[r] = normal_weight;
-  p->slope[r] = cone.sliding;
   return stale;
 }
 
@@ -111,7 +131,7 @@ TS_FN int ts_move_rows(const ts_problem *p, float alpha) {
   }
   if (!p->cones) return changes;
   TS_SCAN (q, p->nquad) {
-    bool head = q < p->nquad && p->row[4 * (ptrdiff_t)q].high < TS_CONE_TANGENT;
+    bool head = q < p->nquad && ts_is_cone_normal(p->row[4 * (ptrdiff_t)q]);
     ts_claim_one(&stale_cones, head && ts_cone_move(p, 4 * q, alpha));
   }
   return stale_cones ? changes + TS_MAX_UPDATES + 1 : changes;

@@ -34,7 +34,7 @@ TS_FN bool ts_quad_is_active(const ts_problem *p, int q) {
 
 // Adds a sliding cone's terms beyond its weights to quad q's part of W J[:, dof].
 TS_FN ts_vec4 ts_add_sliding(const ts_problem *p, int q, int tile, int column, ts_vec4 weighted) {
-  int first = p->row[4 * (ptrdiff_t)q].high == TS_CONE_TANGENT ? q - 1 : q;
+  int first = p->wide_cones && p->row[4 * (ptrdiff_t)q].high == TS_CONE_TANGENT ? q - 1 : q;
   ts_row head = p->row[4 * (ptrdiff_t)first];
   ts_vec4 u = ((const ts_vec4 *)p->slope)[first];
   float sliding = u.x, mu = head.low;
@@ -42,7 +42,7 @@ TS_FN ts_vec4 ts_add_sliding(const ts_problem *p, int q, int tile, int column, t
   ts_vec4 j = p->J[p->reach[first * p->H.ntile + tile].adr + column];
   u.x = 0.0f;
   float along = ts_add_dot4(0.0f, u, j);
-  if (head.high == TS_CONE_OF_TWO_QUADS) {
+  if (ts_rolling_rows(p, head)) {
     ts_vec4 rest = ((const ts_vec4 *)p->slope)[first + 1];
     along = ts_add_dot4(along, rest, p->J[p->reach[(first + 1) * p->H.ntile + tile].adr + column]);
     if (q > first) u = rest;
@@ -74,7 +74,7 @@ TS_FN void ts_add_run(const ts_problem *p, int k, int j, int base, uint32_t run,
   float *tile = ts_tiled_tile(&p->H, k, j);
   int top = ts_count_bits(rows.mask) - 4, width = ts_count_bits(columns.mask);
   TS_ROLLED
-  for (int column = ts_warp_lane();; column += 32) {
+  for (int column = ts_warp_lane();; column += TS_WARP_WIDTH) {
     TS_ROLLED
     for (; top > -4 && column >= width; top -= 4, width -= k == j ? 4 : 0) column -= width;
     if (top <= -4) break;
@@ -97,23 +97,22 @@ TS_FN void ts_add_run(const ts_problem *p, int k, int j, int base, uint32_t run,
       if (i >= above) *entry[i] = sum[i];
     }
   }
-  __syncwarp();
+  ts_warp_barrier();
 }
 
 TS_FN void ts_add_quads(const ts_problem *p, int k, int j) {
   TS_ROLLED
-  for (int base = 0; base < p->nquad; base += 32) {
+  for (int base = 0; base < p->nquad; base += TS_WARP_WIDTH) {
     int own = base + ts_warp_lane(), q = ts_imin(own, p->nquad - 1);
     uint32_t row_mask = p->reach[q * p->H.ntile + k].mask;
     uint32_t column_mask = p->reach[q * p->H.ntile + j].mask;
     bool active = ts_quad_is_active(p, q);
-    uint32_t left = __ballot_sync(TS_ALL_LANES, own == q && row_mask && column_mask && active);
+    uint32_t left = ts_ballot(own == q && row_mask && column_mask && active);
     TS_ROLLED
     while (left) {
       const ts_reach *lead = p->reach + (base + (int)ts_lowest_bit(left)) * p->H.ntile;
       ts_reach rows = lead[k], columns = lead[j];
-      uint32_t others =
-          left & __ballot_sync(TS_ALL_LANES, row_mask != rows.mask || column_mask != columns.mask);
+      uint32_t others = left & ts_ballot(row_mask != rows.mask || column_mask != columns.mask);
       uint32_t run = left & ~others & (others - 1);
       ts_add_run(p, k, j, base, run, rows, columns);
       left &= ~run;
@@ -150,12 +149,11 @@ TS_FN void ts_add_unit_rows(const ts_problem *p, ts_band own) {
 
 TS_FN void ts_hessian_assemble(const ts_problem *p) {
   ts_inertia_to_tiles(&p->inertia, &p->H);
-  TS_WARP_EACH (i, p->H.ntile) {
+  TS_WARP_EACH_TILE (i, p->H.ntile) {
     int k = p->H.ntile - 1 - i;
     ts_band own = ts_tiled_band(&p->H, k);
     if (p->nrow > 4 * p->nquad) ts_add_unit_rows(p, own);
-    TS_ROLLED
-    for (int j = own.earliest; j <= k; j++) {
+    TS_TILES (j, own.earliest, k + 1) {
       if (ts_tiled_address(&p->H, k, j) >= 0) ts_add_quads(p, k, j);
     }
   }
@@ -188,8 +186,7 @@ TS_FN bool ts_update_for_row(const ts_problem *p, int r, bool shared) {
 TS_FN bool ts_hessian_update(const ts_problem *p, int changes) {
   if (changes > (TS_WITH_UPDATES ? ts_imin(3 + p->nquad / 3, TS_MAX_UPDATES) : 0)) return false;
   // Where no tiles touch, a row lies in one of them, and a GPU's warps each take their own.
-  bool shared = TS_WARP_WIDTH == 32 && !ts_is_one_warp() && ts_tiled_levels(&p->H) == 1,
-       sound = true;
+  bool shared = TS_ON_GPU && !ts_is_one_warp() && ts_tiled_levels(&p->H) == 1, sound = true;
   if (ts_agreed(shared || ts_warp() == 0)) {
     TS_ROLLED
     for (int c = 0; sound && c < changes; c++) sound = ts_update_for_row(p, p->changed[c], shared);

@@ -5,7 +5,7 @@
 #include "solver/problem.h"
 
 // A GPU loads this many columns before it needs the first.
-#define TS_COLUMNS_AT_ONCE (TS_WARP_WIDTH == 32 ? 4 : 1)
+#define TS_COLUMNS_AT_ONCE (TS_ON_GPU ? 4 : 1)
 
 // out = J x
 TS_FN void ts_jacobian_apply(const ts_problem *p, const float *x, float *out) {
@@ -44,8 +44,8 @@ TS_FN ts_span ts_quads_of_tile(const ts_problem *p, int k) {
   TS_REDUCE (q, p->nquad) {
     if (p->reach[q * p->H.ntile + k].mask) first = ts_imin(first, q), end = q + 1;
   }
-  first = __reduce_min_sync(TS_ALL_LANES, first);
-  return ts_span{first, __reduce_max_sync(TS_ALL_LANES, end) - first};
+  first = ts_warp_min(first);
+  return ts_span{first, ts_warp_max(end) - first};
 }
 
 // Two quads at a time, so that their loads overlap.
@@ -84,7 +84,7 @@ TS_FN void ts_gather_tile(const ts_problem *p, int k, ts_band band) {
 
 // gradient = smooth_gradient - J' force, taking the unit rows and then the quads in order.
 TS_FN void ts_gather_gradient(const ts_problem *p) {
-  TS_WARP_EACH (k, p->H.ntile) ts_gather_tile(p, k, ts_tiled_band(&p->H, k));
+  TS_WARP_EACH_TILE (k, p->H.ntile) ts_gather_tile(p, k, ts_tiled_band(&p->H, k));
 }
 
 // Row r's entry for one dof of tile k, which begins at dof `first`.

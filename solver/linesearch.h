@@ -10,6 +10,18 @@
 // Once the derivative has shrunk by this factor, one more Newton step ends the search.
 #define TS_LINE_NEARLY_THERE 1e-3f
 
+// Sums over a cone's rows.
+typedef struct {
+  float change;         // in the cost's derivative
+  float along, across;  // residual . slope and slope . slope, over the tangent rows
+} ts_cone_line;
+
+TS_FN void ts_add_tangent(ts_cone_line *line, ts_cone cone, float x, float slope, float force) {
+  line->change = fmaf(fmaf(cone.tangent, x, force), slope, line->change);
+  line->along = fmaf(x, slope, line->along);
+  line->across = fmaf(slope, slope, line->across);
+}
+
 // Adds the change in row r's first derivative since alpha = 0, and its second derivative. Each
 // change is formed row by row, since a difference of totals would be rounding noise.
 TS_FN void ts_line_add_row(const ts_problem *p, int r, float alpha, ts_sum *first, ts_sum *second) {
@@ -21,16 +33,19 @@ TS_FN void ts_line_add_row(const ts_problem *p, int r, float alpha, ts_sum *firs
     ts_sum_add(second, r, ts_row_weight(row, force) * slope, slope);
     return;
   }
-  if (!ts_cone_rows(row)) return;
+  if (!ts_is_cone_normal(row)) return;
+  ts_vec4 x = ts_moved_residuals(p, r, alpha);
+  ts_vec4 s = *ts_quad_of(p->slope, r), force = *ts_quad_of(p->force, r);
   ts_cone cone = ts_cone_at(p, r, alpha);
-  float change = (p->force[r] - cone.normal) * slope, along = 0.0f, across = 0.0f;
+  ts_cone_line line = {(force.x - cone.normal) * slope, 0.0f, 0.0f};
+  ts_add_tangent(&line, cone, x.y, s.y, force.y);
+  ts_add_tangent(&line, cone, x.z, s.z, force.z);
+  ts_add_tangent(&line, cone, x.w, s.w, force.w);
   TS_ROLLED
-  for (int j = r + 1; j < r + ts_cone_rows(row); j++) {
-    float s = p->slope[j], x = fmaf(alpha, s, p->row[j].residual);
-    change = fmaf(fmaf(cone.tangent, x, p->force[j]), s, change);
-    along = fmaf(x, s, along);
-    across = fmaf(s, s, across);
+  for (int j = r + 4; j < r + 4 + ts_rolling_rows(p, row); j++) {
+    ts_add_tangent(&line, cone, ts_moved_residual(p, j, alpha), p->slope[j], p->force[j]);
   }
+  float along = line.along, across = line.across;
   float curvature = cone.tangent * fmaf(slope, slope, across);
   if (cone.sliding > 0.0f) {
     along /= cone.t;
@@ -38,7 +53,7 @@ TS_FN void ts_line_add_row(const ts_problem *p, int r, float alpha, ts_sum *firs
     curvature = fmaf(cone.sliding * closing, closing,
                      cone.tangent * ts_max(fmaf(-along, along, across), 0.0f));
   }
-  ts_sum_add(first, r, change, 1.0f);
+  ts_sum_add(first, r, line.change, 1.0f);
   ts_sum_add(second, r, curvature, 1.0f);
 }
 

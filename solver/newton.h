@@ -9,7 +9,7 @@
 
 typedef struct {
   int iterations, updates, factors;  // line searches, rank-1 updates, factorizations of H
-} ts_effort;
+} ts_solver_stats;
 
 TS_FN float ts_team_dot(const float *a, const float *b, int n) {
   ts_sum sum = ts_sum_zero();
@@ -61,13 +61,13 @@ TS_FN int ts_advance(const ts_problem *p, float alpha) {
 }
 
 // search = -inverse(H) gradient
-TS_FN void ts_newton_direction(const ts_problem *p, int changes, ts_effort *effort) {
+TS_FN void ts_newton_direction(const ts_problem *p, int changes, ts_solver_stats *stats) {
   TS_FOR (i, p->inertia.nv) p->search[i] = -p->gradient[i];
   if (ts_hessian_update(p, changes)) {
-    effort->updates += changes;
+    stats->updates += changes;
     ts_cholesky_eliminate(&p->H, p->search);
   } else {
-    effort->factors++;
+    stats->factors++;
     ts_hessian_assemble(p);
     ts_cholesky_factor(&p->H, p->search, p->scratch);
   }
@@ -76,9 +76,9 @@ TS_FN void ts_newton_direction(const ts_problem *p, int changes, ts_effort *effo
 
 // Finds qacc_smooth, qacc and the rows' forces. J' force is then smooth_gradient - gradient.
 // Every stopping test is written so that a NaN stops the loop.
-TS_FN ts_effort ts_solve_newton(const ts_problem *p) {
+TS_FN ts_solver_stats ts_solve_newton(const ts_problem *p) {
   int nv = p->inertia.nv;
-  ts_effort effort = {0, 0, 0};
+  ts_solver_stats stats = {0, 0, 0};
   TS_FOR (i, nv) {
     p->qacc_smooth[i] = p->qfrc_smooth[i];
     p->smooth_gradient[i] = p->gradient[i] = 0.0f;
@@ -86,7 +86,7 @@ TS_FN ts_effort ts_solve_newton(const ts_problem *p) {
   ts_solve_inertia(p, p->qacc_smooth);
   if (p->nrow == 0) {
     TS_FOR (i, nv) p->qacc[i] = p->qacc_smooth[i];
-    return effort;
+    return stats;
   }
   ts_jacobian_apply(p, p->qacc_smooth, p->slope);
   ts_aim_at_warm_start(p);
@@ -95,9 +95,8 @@ TS_FN ts_effort ts_solve_newton(const ts_problem *p) {
   bool coupled =
       !p->H.whole && ts_tiled_words(&p->H) > p->inertia_pattern[ts_pattern_size(p->H.ntile) - 1];
   float descent = INFINITY, first_descent = 0.0f;  // -gradient' search: twice the predicted gain
-  ts_convoy_join(p->convoy);
-  for (int stalls = 0;; effort.iterations++) {  // the step to the start is not counted
-    bool started = effort.iterations > 0;
+  for (int stalls = 0;; stats.iterations++) {      // the step to the start is not counted
+    bool started = stats.iterations > 0;
     ts_jacobian_apply(p, p->search, p->slope);
     ts_inertia_apply(&p->inertia, p->search, p->scratch);
     float alpha = started ? ts_line_search(p, -descent, ts_team_dot(p->search, p->scratch, nv))
@@ -105,12 +104,11 @@ TS_FN ts_effort ts_solve_newton(const ts_problem *p) {
     int changes = ts_advance(p, alpha);
     float tolerance = ts_tolerance(p);
     // By convexity, the last step lowered the cost by at most alpha * descent.
-    if (effort.iterations >= p->iterations || (started && !ts_agreed(alpha * descent > tolerance)))
+    if (stats.iterations >= p->iterations || (started && !ts_agreed(alpha * descent > tolerance)))
       break;
     if (!ts_agreed(ts_team_dot(p->gradient, p->gradient, nv) > tolerance * tolerance)) break;
 
-    ts_convoy_gather(p->convoy);
-    ts_newton_direction(p, coupled && !started ? TS_MAX_UPDATES + 1 : changes, &effort);
+    ts_newton_direction(p, coupled && !started ? TS_MAX_UPDATES + 1 : changes, &stats);
     float before = descent;
     descent = -ts_team_dot(p->gradient, p->search, nv);
     if (!started) first_descent = descent;
@@ -123,9 +121,8 @@ TS_FN ts_effort ts_solve_newton(const ts_problem *p) {
       break;
     }
   }
-  ts_convoy_leave(p->convoy);
   ts_barrier();
-  return effort;
+  return stats;
 }
 
 #endif

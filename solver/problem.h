@@ -7,7 +7,6 @@
 #ifndef TS_SOLVER_PROBLEM_H
 #define TS_SOLVER_PROBLEM_H
 
-#include "linalg/convoy.h"
 #include "solver/inertia.h"
 
 // A row's force is clamp(-D residual, low, high), with low <= 0 <= high.
@@ -36,6 +35,7 @@ typedef struct {
 
   int nquad, nrow;  // nrow counts 4 for each quad, and the unit rows
   bool cones;       // whether any row can belong to an elliptic cone
+  bool wide_cones;  // and whether any of those can have two quads
   ts_row *row;
   ts_reach *reach;      // [nquad][ntile]
   ts_vec4 *J;           // a quad's columns, tile by tile and in rising dof
@@ -47,7 +47,6 @@ typedef struct {
   int index;
   int iterations, ls_iterations;
   bool warmstart;
-  ts_convoy convoy;
 
   float *qacc;         // in: the warm start; out: the solution
   float *qacc_smooth;  // out
@@ -69,6 +68,9 @@ TS_FN float ts_tolerance(const ts_problem *p) {
   return p->tolerance_scales ? p->tolerance * p->tolerance_scales[p->index] : p->tolerance;
 }
 
+// A GPU's kernels may read, and ignore, this many words on either side of the Jacobian.
+#define TS_ARENA_MARGIN 12
+
 TS_FN int ts_row_words(int nrow) { return 7 * ts_pad4(nrow); }
 TS_FN int ts_dof_list_words(int columns) { return ts_pad4((columns + 1) / 2); }
 
@@ -79,19 +81,23 @@ TS_FN int ts_vector_words(int nv, int ntile) {
   return ts_pad4(ts_scratch_words(nv, ntile) + 3 * nv + TS_MAX_UPDATES);
 }
 
-// Places the row and working arrays, in ts_row_words + ts_vector_words floats.
-TS_FN void ts_problem_place(ts_problem *p, float *memory) {
-  int nv = p->inertia.nv, rows = ts_pad4(p->nrow);
-  int vectors = ts_scratch_words(nv, p->H.ntile), first_row = ts_vector_words(nv, p->H.ntile);
+// Places the working vectors, in ts_vector_words floats.
+TS_FN void ts_problem_place_vectors(ts_problem *p, float *memory) {
+  int nv = p->inertia.nv, vectors = ts_scratch_words(nv, p->H.ntile);
   p->scratch = ts_at(memory, 0);
   p->smooth_gradient = ts_at(memory, vectors);
   p->gradient = ts_at(memory, vectors + nv);
   p->search = ts_at(memory, vectors + 2 * nv);
   p->changed = (int *)ts_at(memory, vectors + 3 * nv);
-  p->row = (ts_row *)ts_at(memory, first_row);
-  p->force = ts_at(memory, first_row + 4 * rows);
-  p->weight = ts_at(memory, first_row + 5 * rows);
-  p->slope = ts_at(memory, first_row + 6 * rows);
+}
+
+// Places the rows' arrays, in ts_row_words floats.
+TS_FN void ts_problem_place_rows(ts_problem *p, float *memory) {
+  int rows = ts_pad4(p->nrow);
+  p->row = (ts_row *)memory;
+  p->force = ts_at(memory, 4 * rows);
+  p->weight = ts_at(memory, 5 * rows);
+  p->slope = ts_at(memory, 6 * rows);
 }
 
 // Quad q's columns of J, over all tiles.

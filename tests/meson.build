@@ -1,7 +1,7 @@
 check_dep = dependency('check')
 test_args = ['-DTS_SOURCE_DIR="@0@"'.format(meson.project_source_root())]
 harness = static_library('harness', 'harness.c', 'oracle.c',
-  'engine/edits.c', 'engine/twins.c', 'engine/variant.c',
+  'engine/edits.c', 'engine/scratch_cache.c', 'engine/twins.c', 'engine/variant.c',
   c_args: test_args,
   dependencies: [internals_dep, check_dep],
 )
@@ -31,13 +31,16 @@ suites = [
   'engine/batch',
   'engine/cuda',
   'engine/cuda_queries',
+  'engine/cuda_specialized',
+  'engine/launch_plan',
+  'engine/kernel_source',
   'engine/piles',
   'linalg/cholesky',
   'linalg/scalar',
   'models/load',
   'solver/effort',
 ]
-long_suites = ['kinds', 'piles', 'shape_pairs', 'soak', 'vary']  # left out under the sanitizers
+long_suites = ['kernel_source', 'kinds', 'piles', 'shape_pairs', 'soak', 'vary']  # left out under the sanitizers
 foreach suite : suites
   folder = suite.split('/')[0]
   name = suite.split('/')[1]

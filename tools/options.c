@@ -67,6 +67,8 @@ const flag flags[FLAG_COUNT] = {
                        "time the batched Cholesky, and no scene"},
     [FLAG_TEAM_WIDTH] = {"team-width", "N", WHOLE, BATCHED, AT(team_width), 0, 256,
                          "diagnostic: GPU lanes to a world (0: by the model)"},
+    [FLAG_POOL_BYTES] = {"pool-bytes", "N", WHOLE, BATCHED, AT(pool_bytes), 0, 1 << 20,
+                         "diagnostic: fast memory for constraints (0: by use)"},
     [FLAG_FORCE_SLAB] = {"force-slab", "0|1|2", WHOLE, BATCHED, AT(force_slab), 0, 2,
                          "diagnostic: rows (1) or all (2) in slow memory"},
 };

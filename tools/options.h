@@ -43,6 +43,7 @@ typedef enum {
   FLAG_RAYS,
   FLAG_CHOLESKY,
   FLAG_TEAM_WIDTH,
+  FLAG_POOL_BYTES,
   FLAG_FORCE_SLAB,
   FLAG_COUNT,
 } flag_id;
@@ -57,7 +58,8 @@ typedef struct {
   const char *scene;        // as typed; to replay and diff, a recording
   const char *second_file;  // of diff
   char model[PATH_SIZE];    // the file that MuJoCo loads
-  uint64_t worlds, steps, threads, hold, seed, first_world, rays, team_width, force_slab;
+  uint64_t worlds, steps, threads, hold, seed, first_world, rays, team_width, force_slab,
+      pool_bytes;
   uint64_t checkpoint_every, world;
   int backend, mode;  // ts_backend, ts_mode
   int against;        // has one choice, so only its origin tells

@@ -45,6 +45,11 @@ cJSON *outcome_begin(const simulation *sim, double steps_per_s, double first_ste
   report_add_measure(report, "cuda_start_s", sim->cuda_start_s);
   cJSON_AddNumberToObject(report, "memory_bytes",
                           (double)ts_batch_fact(sim->batch, "memory_bytes"));
+  if (sim->backend == TS_CUDA) {
+    const char *const facts[] = {"pool_bytes", "pool_demand_bytes"};
+    for (size_t i = 0; i < sizeof facts / sizeof *facts; i++)
+      cJSON_AddNumberToObject(report, facts[i], (double)ts_batch_fact(sim->batch, facts[i]));
+  }
   const double steps = total(sim->batch, "total_steps");
   for (size_t i = 0; i < sizeof means / sizeof *means; i++)
     report_add_measure(report, means[i][0], steps > 0 ? total(sim->batch, means[i][1]) / steps : 0);

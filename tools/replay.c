@@ -67,6 +67,7 @@ int command_replay(const options *o) {
                                               .backend = gpu ? TS_CUDA : TS_CPU,
                                               .threads = (int)o->threads,
                                               .team_width = (int)o->team_width,
+                                              .pool_bytes = (int)o->pool_bytes,
                                               .force_slab = (int)o->force_slab},
                                     .first_world = (int64_t)o->world,
                                     .against_cpu = o->origins[FLAG_AGAINST] != FROM_DEFAULT,

@@ -69,6 +69,7 @@ ts_batch *simulation_new_batch(const simulation *sim, int worlds, bool given_con
                                    .threads = (int)o->threads,
                                    .team_width = (int)o->team_width,
                                    .force_slab = (int)o->force_slab,
+                                   .pool_bytes = (int)o->pool_bytes,
                                    .given_contacts = given_contacts};
   ts_batch *batch = new_batch(sim, &wanted);
   snapshot_apply(&sim->start, batch);

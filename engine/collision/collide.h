@@ -21,8 +21,8 @@ TS_FN void ts_rank_by_depth(const ts_world *w, int found) {
   TS_FOR (i, count) {
     int rank = 0;
     TS_ROLLED
-    for (int other = 0; other < count; other++) rank += ts_deeper(w->slab, other, i);
-    ((int *)w->slab)[ts_rankable(w->m) + i] = rank;
+    for (int other = 0; other < count; other++) rank += ts_deeper(w->overflow, other, i);
+    ((int *)w->overflow)[ts_rankable(w->m) + i] = rank;
   }
 }
 
@@ -59,11 +59,11 @@ TS_FN int ts_collide(const ts_world *w) {
     if (sink.pass == TS_SINK_IN_ORDER) {
       if (sink.found <= w->m->nconmax) return sink.found;
       ts_flag(w, TS_FLAG_CONTACTS_FULL);
-      ts_slab_take(w);
+      ts_overflow_take(w);
     } else if (sink.pass == TS_SINK_DEPTHS) {
       ts_rank_by_depth(w, sink.found);
     } else {
-      ts_slab_give(w);
+      ts_overflow_give(w);
       return w->m->nconmax;
     }
   }

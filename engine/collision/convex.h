@@ -57,8 +57,10 @@ TS_FN void ts_finish_convex_batch(const ts_world *w, ts_sink *sink, int head, in
     if (overlap) lists->overlapping[overlap_place] = (uint8_t)i;
     if (retry) lists->retrying[retry_place] = (uint8_t)i;
   }
+  bool meet = w->lockstep & TS_MEET_IN_EPA && sink->pass == TS_SINK_IN_ORDER;  // with no lock held
   TS_ROLLED
   for (int k = 0; k < overlaps; k++) {
+    ts_lockstep_iterate(meet);
     TS_WARP_JOB (turn) {
       int i = lists->overlapping[k];
       ts_convex_task task = ts_convex_task_for(w, ts_queued_pair(w, lists, head + i));
@@ -67,6 +69,7 @@ TS_FN void ts_finish_convex_batch(const ts_world *w, ts_sink *sink, int head, in
     }
   }
   ts_barrier();
+  ts_lockstep_gather(meet);
   TS_FOR (k, retries * TS_CONVEX_CONTACTS) {
     int i = lists->retrying[k / TS_CONVEX_CONTACTS], attempt = k % TS_CONVEX_CONTACTS;
     if (results[i].count == 0) continue;

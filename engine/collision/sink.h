@@ -7,8 +7,8 @@
 #include "engine/world.h"
 #include "models/mixing.h"
 
-// A world with too many contacts collides twice more: to list their depths in the slab, and, once
-// those are ranked, to keep the deepest.
+// A world with too many contacts collides twice more: to list their depths in the overflow arena,
+// and, once those are ranked, to keep the deepest.
 enum { TS_SINK_IN_ORDER, TS_SINK_DEPTHS, TS_SINK_BY_RANK };
 
 typedef struct {
@@ -51,10 +51,10 @@ TS_FN void ts_sink_put(const ts_world *w, const ts_sink *sink, int number, ts_pa
   if (sink->pass != TS_SINK_IN_ORDER) {
     if (number >= ts_rankable(m)) return;
     if (sink->pass == TS_SINK_DEPTHS) {
-      w->slab[number] = contact.dist;
+      w->overflow[number] = contact.dist;
       return;
     }
-    place = ((const int *)w->slab)[ts_rankable(m) + number];
+    place = ((const int *)w->overflow)[ts_rankable(m) + number];
   }
   if (place >= m->nconmax) return;
   TS_FIELD(w, contact_geom)[2 * place] = pair.geom1;

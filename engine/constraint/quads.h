@@ -21,15 +21,13 @@ TS_FN uint32_t ts_dof_mask(const ts_tables *m, int row, int tile) {
 TS_FN int ts_claim_quads(const ts_tables *m, const ts_problem *p, ts_layout *layout, int rows,
                          int mask1, int mask2) {
   int quads = ts_quads_for(rows), width = 0, ntile = ts_ntile(m);
-  TS_ROLLED
-  for (int k = 0; k < ntile; k++) {
+  TS_TILES (k, 0, ntile) {
     width += ts_count_bits(ts_dof_mask(m, mask1, k) ^ ts_dof_mask(m, mask2, k));
   }
   int first = ts_claim(&layout->quads, quads), column = ts_claim(&layout->columns, quads * width);
   TS_ROLLED
   for (int q = first; q < first + quads; q++) {
-    TS_ROLLED
-    for (int k = 0; k < ntile; k++) {
+    TS_TILES (k, 0, ntile) {
       ts_reach reach = {ts_dof_mask(m, mask1, k) ^ ts_dof_mask(m, mask2, k), column};
       p->reach[q * ntile + k] = reach;
       column += ts_count_bits(reach.mask);

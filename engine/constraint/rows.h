@@ -3,6 +3,7 @@
 #ifndef TS_ENGINE_CONSTRAINT_ROWS_H
 #define TS_ENGINE_CONSTRAINT_ROWS_H
 
+#include "engine/constraint/arena.h"
 #include "engine/constraint/contact_rows.h"
 #include "engine/constraint/sources.h"
 #include "engine/constraint/unit_rows.h"
@@ -11,9 +12,9 @@
 typedef struct {
   int ncon, units, quads;
   int nefc;  // rows as MuJoCo counts them: without the padding of quads
-} ts_census;
+} ts_row_counts;
 
-TS_FN ts_census ts_count_rows(const ts_world *w, int ncon) {
+TS_FN ts_row_counts ts_count_rows(const ts_world *w, int ncon) {
   const ts_tables *m = w->m;
   int units = ts_count_unit_rows(w), rows = 0, quads = 0;
   if (m->nsource) {
@@ -33,30 +34,53 @@ TS_FN ts_census ts_count_rows(const ts_world *w, int ncon) {
       contact_rows += own;
       contact_quads += ts_quads_for(own);
     }
-    ts_census census = {ncon, units, quads + ts_tally(contact_quads),
-                        units + rows + ts_tally(contact_rows)};
+    ts_row_counts counts = {ncon, units, quads + ts_tally(contact_quads),
+                            units + rows + ts_tally(contact_rows)};
     ts_barrier();
-    if (census.nefc <= m->njmax) return census;
+    if (counts.nefc <= m->njmax) return counts;
     ts_ration_rows(w, ncon, m->njmax - units - rows);
   }
 }
 
-TS_FN ts_problem ts_problem_for(const ts_world *w, ts_census census) {
+// M's pattern, which a kernel for a model of two tiles has as constants.
+TS_FN const int *ts_inertia_pattern(const ts_tables *m) {
+#ifdef TS_TWO_TILES
+  static const TS_ALIGNED(16) int pattern[] = {TS_TWO_TILES};
+  (void)m;
+  return pattern;
+#else
+  return m->tile_pattern;
+#endif
+}
+
+// Whether that kernel knows that M has every tile, so that no constraint can add one.
+TS_FN bool ts_has_every_tile(const ts_tables *m) {
+#ifdef TS_TWO_TILES
+  return ts_inertia_pattern(m)[2] != TS_TILE_ZERO;
+#else
+  (void)m;
+  return false;
+#endif
+}
+
+TS_FN ts_problem ts_problem_for(const ts_world *w, ts_row_counts counts) {
   const ts_tables *m = w->m;
   int nv = m->nv;
   if (ts_is_one_tile(m)) ts_assume(nv <= TS_TILE);
-  const int *tile_adr = TS_WARP_WIDTH == 32 ? m->M_strip_adr : m->M_tile_adr;
-  ts_inertia inertia = {nv,          m->nM,      TS_LOCAL(w, M), tile_adr, m->M_across_num,
-                        m->M_across, m->M_entry, m->M_diagonal};
-  ts_tiled H = {nv, ts_ntile(m), m->tile_span, NULL, NULL, ts_is_one_tile(m)};
+  const int *tile_adr = TS_ON_GPU ? m->M_strip_adr : m->M_tile_adr;
+  ts_inertia inertia = {nv,           m->nM,           m->widest_tree, TS_LOCAL(w, M),
+                        tile_adr,     m->M_across_num, m->M_across,    m->M_entry,
+                        m->M_diagonal};
+  ts_tiled H = {nv, ts_ntile(m), m->tile_span, ts_inertia_pattern(m), NULL, ts_is_one_tile(m)};
   ts_problem p;
   p.inertia = inertia;
   p.H = H;
-  p.inertia_pattern = m->tile_pattern;
+  p.inertia_pattern = ts_inertia_pattern(m);
   p.qfrc_smooth = TS_LOCAL(w, qfrc_smooth);
-  p.nquad = census.quads;
-  p.nrow = 4 * census.quads + census.units;
+  p.nquad = counts.quads;
+  p.nrow = 4 * counts.quads + counts.units;
   p.cones = ts_has(m, TS_FEATURE_CONES);
+  p.wide_cones = m->most_contact_rows > 4;
   p.unit_adr = TS_LOCAL(w, unit_adr);
   p.tolerance = m->opt.tolerance;
   p.tolerance_scales = m->inertia_scale;
@@ -64,24 +88,25 @@ TS_FN ts_problem ts_problem_for(const ts_world *w, ts_census census) {
   p.iterations = m->opt.iterations;
   p.ls_iterations = m->opt.ls_iterations;
   p.warmstart = m->opt.warmstart;
-  p.convoy = w->convoy;
   p.qacc = TS_LOCAL(w, qacc);
   p.qacc_smooth = TS_LOCAL(w, qacc_smooth);
   return p;
 }
 
-// Builds the rows in `words` floats of memory. Returns false if they, with the Hessian, do not fit.
-// models/capacity.c sizes the slab so that they always fit there.
-TS_FN bool ts_place_problem(const ts_world *w, ts_problem *p, int ncon, float *memory, int words) {
+// Builds the rows in the arena. Returns false if they, with the Hessian, do not fit. The arrays
+// that a solve reads most get fast memory first: the vectors, the Hessian, the rows, and last J.
+TS_FN bool ts_place_problem(const ts_world *w, ts_problem *p, int ncon, ts_arena *arena) {
   const ts_tables *m = w->m;
-  int ntile = ts_ntile(m), used = ts_vector_words(m->nv, ntile) + ts_row_words(p->nrow);
-  ts_problem_place(p, memory);
-  p->reach = (ts_reach *)ts_at(memory, used);
-  int *owner = (int *)memory + (used + 2 * ntile * p->nquad);
-  used = ts_pad4(used + (2 * ntile + 1) * p->nquad);
-  int *pattern = (int *)memory + used;
-  used += p->H.whole ? 0 : ts_pattern_size(ntile);
-  if (used > words) return false;
+  const ts_spill any = TS_SPILL_ANYTHING;
+  int ntile = ts_ntile(m);
+  bool fixed = p->H.whole || ts_has_every_tile(m);       // H has the tiles of M
+  int reserve = fixed ? 0 : m->plan.inertia_tile_words;  // the least that H can need
+  ts_problem_place_vectors(p, ts_arena_take(arena, ts_vector_words(m->nv, ntile), 0, any));
+  if (fixed) p->H.data = ts_arena_take(arena, ts_tiled_words(&p->H), 0, any);
+  ts_problem_place_rows(p, ts_arena_take(arena, ts_row_words(p->nrow), reserve, any));
+  p->reach = (ts_reach *)ts_arena_take(arena, ts_pad4((2 * ntile + 1) * p->nquad), reserve, any);
+  int *owner = (int *)(p->reach + (ptrdiff_t)ntile * p->nquad);
+  if (!ts_arena_holds(arena)) return false;
 
   ts_layout layout = {0, 0};
   TS_SCAN (s, m->nsource) {
@@ -93,16 +118,16 @@ TS_FN bool ts_place_problem(const ts_world *w, ts_problem *p, int ncon, float *m
   }
   int source_quads = layout.quads;
   ts_lay_out_contacts(w, p, &layout, ncon, owner);
-  p->H.pattern = pattern;
-  if (!p->H.whole) ts_hessian_pattern(p, pattern);
-  p->J = (ts_vec4 *)ts_at(memory, used);
-  used += 4 * layout.columns;
-  p->dof = (uint16_t *)ts_at(memory, used);
-  used += ts_dof_list_words(layout.columns);
-  p->H.data = ts_at(memory, used);
-  bool fits = used + ts_tiled_words(&p->H) <= words;
+  if (!fixed) {
+    p->H.pattern = TS_LOCAL(w, pattern);
+    ts_hessian_pattern(p, TS_LOCAL(w, pattern));
+    p->H.data = ts_arena_take(arena, ts_tiled_words(&p->H), 0, any);
+  }
+  int jacobian = 4 * layout.columns + ts_dof_list_words(layout.columns) + TS_ARENA_MARGIN;
+  p->J = (ts_vec4 *)ts_arena_take(arena, jacobian, 0, TS_SPILL_JACOBIAN);
+  p->dof = (uint16_t *)(p->J + layout.columns);
   ts_barrier();
-  if (!fits) return false;
+  if (!ts_arena_holds(arena)) return false;
 
   if (source_quads) {
     TS_FOR (q, source_quads) ts_clear_quad(p, q);

@@ -14,13 +14,13 @@
 #include "engine/upkeep.h"
 
 typedef struct {
-  float *fast, *slab;
+  float *fast, *overflow;
 } team_memory;
 
 typedef struct {
   ts_workers *workers;
   size_t mapped_bytes;
-  int pool_words;
+  int arena_words;
   team_memory teams[];
 } cpu_backend;
 
@@ -52,8 +52,10 @@ static void run_world(void *context, int thread, int index) {
                        .data = &t.batch->data,
                        .index = index,
                        .fast = cpu->teams[thread].fast,
-                       .pool_words = cpu->pool_words,
-                       .slab = cpu->teams[thread].slab,
+                       .arena_words = cpu->arena_words,
+                       .spill = cpu->teams[thread].overflow,
+                       .spill_words = t.batch->tables.plan.overflow_words,
+                       .overflow = cpu->teams[thread].overflow,
                        .given_contacts = t.batch->options.given_contacts,
                        .ticks = t.job->ticks};
   if (t.job->kind == TS_JOB_QUERY) {
@@ -99,11 +101,11 @@ static ts_status cpu_open(ts_batch *batch, size_t bytes, ts_error *error) {
   o->threads = ts_imin(o->threads ? o->threads : ts_usable_cores(), o->worlds);
   o->team_width = TS_WARP_WIDTH * TS_HOST_WARPS;
   int fast_words =
-      ts_imax(ts_least_fast_words(plan, TS_HOST_WARPS), plan->pool + plan->usual_pool_words);
+      ts_imax(ts_least_fast_words(plan, TS_HOST_WARPS), plan->arena + plan->usual_arena_words);
   batch->fast_bytes = 4LL * fast_words;
   batch->slabs = batch->resident_worlds = o->threads;
   int team_words = ts_imax(fast_words, ts_most_query_words(&batch->model->tables, TS_HOST_WARPS));
-  double needed = (double)bytes + 4.0 * o->threads * ((double)team_words + plan->slab_words);
+  double needed = (double)bytes + 4.0 * o->threads * ((double)team_words + plan->overflow_words);
   double available = usable_bytes();
   if (needed > available) return ts_out_of_memory(batch, needed, available, error);
   batch->memory_bytes = (int64_t)needed;
@@ -112,7 +114,9 @@ static ts_status cpu_open(ts_batch *batch, size_t bytes, ts_error *error) {
   cpu_backend *cpu = calloc(1, sizeof *cpu + (size_t)o->threads * sizeof(team_memory));
   batch->backend = cpu;
   if (!cpu) return ts_fail(error, TS_NO_MEMORY, "out of memory");
-  cpu->pool_words = o->force_slab ? 0 : fast_words - plan->pool;
+  cpu->arena_words = o->force_slab ? 0 : fast_words - plan->arena;
+  if (o->pool_bytes) cpu->arena_words = ts_imin(cpu->arena_words, o->pool_bytes / 16 * 4);
+  batch->pool_bytes = 4LL * cpu->arena_words;
   void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   bool allocated = memory != MAP_FAILED;
   if (allocated) {
@@ -120,8 +124,8 @@ static ts_status cpu_open(ts_batch *batch, size_t bytes, ts_error *error) {
     cpu->mapped_bytes = bytes;
   }
   for (team_memory *team = cpu->teams; allocated && team < cpu->teams + o->threads; team++) {
-    *team = (team_memory){allocate_words(team_words), allocate_words(plan->slab_words)};
-    allocated = team->fast && team->slab;
+    *team = (team_memory){allocate_words(team_words), allocate_words(plan->overflow_words)};
+    allocated = team->fast && team->overflow;
   }
   if (!allocated) {
     return ts_fail(error, TS_NO_MEMORY, "%d worlds need %.0f MiB of host memory, which was refused",
@@ -137,7 +141,7 @@ static void cpu_close(ts_batch *batch) {
   ts_workers_stop(cpu->workers);
   for (int i = 0; i < batch->options.threads; i++) {
     free(cpu->teams[i].fast);
-    free(cpu->teams[i].slab);
+    free(cpu->teams[i].overflow);
   }
   if (batch->memory) munmap(batch->memory, cpu->mapped_bytes);
   free(batch->replay);

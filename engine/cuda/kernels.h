@@ -1,31 +1,27 @@
-// The step kernels: step_kernel.cu, compiled once for each row of the list in meson.build.
+// What the host hands to the step kernels, and the list of those that are built in.
 #ifndef TS_ENGINE_CUDA_KERNELS_H
 #define TS_ENGINE_CUDA_KERNELS_H
 
 #include "engine/cuda/queue.h"
-#include "engine/cuda/relay.h"
+#include "engine/split_step.h"
 
-#define TS_CONVOYS 256      // more than any GPU has SMs
-#define TS_CONVOY_WORDS 32  // a cache line each
-
-// A solve of one warp and few registers forms convoys. The other kernels that solve use their gates
-// only to start.
-#define TS_IS_CROWD(leg, one_warp, registers) \
-  ((leg) == TS_LEG_SOLVE && (one_warp) && (registers) <= 128)
-#define TS_STARTS_IN_PARTIES(leg, one_warp, registers) \
-  ((leg) >= TS_LEG_SOLVE && !TS_IS_CROWD(leg, one_warp, registers))
-
+// How the launches of a step share out the worlds, and pass them on. The built-in and the
+// specialised kernels of a batch use the same memory, and each step leaves it fit for either.
 typedef struct {
-  char *batons;
-  size_t baton_bytes;
-  ts_queue queue[TS_WHOLE_STEP + 1];  // of each leg; empty where worlds go by their index
-  ts_leg second_leg;
-  int window_begin;  // of the leg being launched
-  int pass;
-  unsigned *convoys;  // each SM's, and then a count of the turns that have come to wait
-  int early_turns;    // of the last launch, which start without waiting
-  int party;          // of its later turns on an SM, so many start together
-} ts_relay;
+  char *handoffs;
+  size_t handoff_bytes;
+  // Of each kind of kernel, except that the second of a split step has TS_KERNEL_FORCES's.
+  ts_queue queue[TS_KERNEL_STEP + 1];
+  unsigned *groups_done;  // counts up to the launch's groups of worlds, and then is 0 again
+  int *arena_use;         // see ts_world
+  int worlds;
+  int pass;  // of RK4
+
+  // Of the kernel being launched.
+  int own_queue;  // its index in `queue`, or -1 if worlds go by their index
+  int groups;     // of worlds: one world for each team of a block
+  int team_words, arena_words, lockstep;
+} ts_dispatch;
 
 // The one argument of every kernel, which the GPU reads from its constant bank.
 typedef struct {
@@ -33,7 +29,7 @@ typedef struct {
   ts_data data;
   ts_workspace space;
   ts_job job;
-  ts_relay relay;
+  ts_dispatch dispatch;
 } ts_launch;
 
 // A kernel that may be launched before the one ahead of it has drained calls this first.
@@ -43,18 +39,8 @@ TS_FN void ts_await_earlier_launch(void) {
 #endif
 }
 
-typedef struct {
-  const void *function;
-  const char *name;
-  int most_registers;  // of a thread
-  ts_mode mode;
-  ts_leg leg;
-  int features;   // that it is compiled for
-  bool one_warp;  // its teams are one warp wide
-  bool in_slab;   // its teams use no shared memory
-} ts_kernel;
-
-#define TS_DECLARE_KERNEL(name) extern const ts_kernel ts_kernel_##name;
-TS_KERNELS(TS_DECLARE_KERNEL)
+// step_kernel.cu, compiled once for each row of the list in meson.build.
+extern const void *const ts_built_in_forces, *const ts_built_in_collide,
+                                                 *const ts_built_in_solve, *const ts_built_in_slab;
 
 #endif

@@ -1,5 +1,5 @@
 // Launches queries: one block of one warp is the team of one world.
-#define TS_ONE_WARP 1
+#define TS_TEAM_LANES 32
 #include "engine/cuda/queries.h"
 #include "engine/query/answer.h"
 
@@ -9,36 +9,37 @@ constexpr int kDefaultShared = 48 << 10, kMostShared = 96 << 10;  // bytes, on e
 
 enum Group { kRefresh, kSandbox, kRecompute, kFields };
 
-// Fast memory is a slab or shared memory by a choice at run time, so that the code exists once.
+// Fast memory is an overflow arena or shared memory by a choice at run time, so that the code
+// exists once.
 template <Group group>
 __global__ void __maxnreg__(128)
     ts_query_kernel(const __grid_constant__ ts_launch launch,
-                    const __grid_constant__ ts_query query, bool in_slab) {
+                    const __grid_constant__ ts_query query, bool off_chip) {
   extern __shared__ __align__(16) float shared[];
   const ts_workspace &space = launch.space;
-  int index = (int)blockIdx.x, slab = index % space.nslab;
+  int index = (int)blockIdx.x, overflow = index % space.noverflow;
   if (launch.job.mask && !launch.job.mask[index]) return;
   ts_world w = {&launch.m, &launch.data, index};
-  w.fast = in_slab ? space.slabs + slab * space.slab_stride : shared;
-  w.slab_lock = in_slab && space.slab_locks ? space.slab_locks + slab : NULL;
-  ts_slab_take(&w);
+  w.fast = off_chip ? space.overflows + overflow * space.overflow_stride : shared;
+  w.overflow_lock = off_chip ? space.overflow_locks + overflow : NULL;
+  ts_overflow_take(&w);
   if constexpr (group == kRefresh) ts_refresh_world(&w);
   if constexpr (group == kSandbox) ts_answer_in_sandbox(&w, &query);
   if constexpr (group == kRecompute) ts_recompute_world(&w);
   if constexpr (group == kFields) ts_answer_from_fields(&w, &query);
   ts_barrier();
-  ts_slab_give(&w);
+  ts_overflow_give(&w);
 }
 
-bool needs_slab(int words, const ts_batch_options &options) {
+bool needs_overflow(int words, const ts_batch_options &options) {
   return words > (options.force_slab == 2 ? 0 : kMostShared / 4);
 }
 
 }  // namespace
 
-size_t ts_query_slab_words(const ts_tables &m, const ts_batch_options &options) {
+size_t ts_query_overflow_words(const ts_tables &m, const ts_batch_options &options) {
   int words = ts_most_query_words(&m, 1);
-  return needs_slab(words, options) ? (size_t)words : 0;
+  return needs_overflow(words, options) ? (size_t)words : 0;
 }
 
 cudaError_t ts_launch_query(const ts_launch &launch, const ts_batch_options &options,
@@ -49,13 +50,13 @@ cudaError_t ts_launch_query(const ts_launch &launch, const ts_batch_options &opt
                 : query->kind < TS_QUERY_CONTACT_FORCES ? ts_query_kernel<kSandbox>
                                                         : ts_query_kernel<kFields>;
   int words = ts_query_words(&launch.m, query->kind, 1);
-  bool in_slab = needs_slab(words, options);
-  int bytes = in_slab ? 0 : 4 * words;
+  bool off_chip = needs_overflow(words, options);
+  int bytes = off_chip ? 0 : 4 * words;
   if (bytes > kDefaultShared) {
     cudaError_t result =
         cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, kMostShared);
     if (result != cudaSuccess) return result;
   }
-  void *arguments[] = {(void *)&launch, (void *)query, &in_slab};
+  void *arguments[] = {(void *)&launch, (void *)query, &off_chip};
   return cudaLaunchKernel((const void *)kernel, options.worlds, 32, arguments, bytes, stream);
 }

@@ -6,8 +6,8 @@
 
 #include "engine/cuda/kernels.h"
 
-// The floats that each slab must hold for a query that shared memory cannot; else 0.
-size_t ts_query_slab_words(const ts_tables &m, const ts_batch_options &options);
+// The floats that each overflow arena must hold for a query that shared memory cannot; else 0.
+size_t ts_query_overflow_words(const ts_tables &m, const ts_batch_options &options);
 
 // Of `launch.job.query`.
 cudaError_t ts_launch_query(const ts_launch &launch, const ts_batch_options &options,

@@ -32,12 +32,7 @@ TS_FN int ts_queue_take(ts_queue queue, int worlds, int turn) {
   return __reduce_max_sync(TS_ALL_LANES, here ? queue.world[(size_t)bin * worlds + place] : -1);
 }
 
-// Whether most worlds share one bin.
-TS_FN bool ts_queue_is_even(ts_queue queue, int worlds) {
-  return ts_agreed(queue.count[ts_warp_lane()] > worlds / 4 * 3);
-}
-
-// For one team to call, in a leg that neither fills nor takes from this queue.
+// For one team to call, in a kernel that neither fills nor takes from this queue.
 TS_FN void ts_queue_clear(ts_queue queue) {
   if (ts_lane() < TS_BINS) queue.count[ts_lane()] = 0;
 }

@@ -1,4 +1,4 @@
-// The kernels beside the step: upkeep, sorting, rays, copies and a recording's hashes. backend.cu
+// The kernels beside the step: upkeep, rays, copies and a recording's hashes. backend.cu
 // launches them.
 #ifndef TS_ENGINE_CUDA_SMALL_KERNELS_H
 #define TS_ENGINE_CUDA_SMALL_KERNELS_H
@@ -11,7 +11,7 @@
 
 namespace {
 
-constexpr int kRayBlock = 128, kSortBlock = 1024, kTraceBlock = 64;  // threads
+constexpr int kRayBlock = 128, kTraceBlock = 64;  // threads
 constexpr int kUpkeepWarps = 8, kCopiesPerLaunch = 32;
 
 // One warp for each world, and several to a block, since a block takes time to start.
@@ -19,34 +19,8 @@ __global__ void ts_upkeep_kernel(const __grid_constant__ ts_launch launch, int w
   ts_await_earlier_launch();
   int index = (int)(blockIdx.x * kUpkeepWarps + threadIdx.y);
   if (index >= worlds || (launch.job.mask && !launch.job.mask[index])) return;
-  ts_world w = {&launch.m, &launch.data, index, NULL, 0, NULL, NULL, false};
+  ts_world w = {&launch.m, &launch.data, index};
   ts_upkeep(&w, &launch.job);
-}
-
-// One block queues the worlds for a kernel of the whole step, by what their last step cost.
-__global__ void ts_sort_kernel(ts_queue queue, int worlds, const int *nefc, const int *iterations,
-                               const uint8_t *mask) {
-  __shared__ int count[TS_BINS];
-  ts_await_earlier_launch();
-  int thread = (int)threadIdx.x, lane = thread & 31;
-  if (thread < TS_BINS) count[thread] = 0;
-  __syncthreads();
-  for (int first = 0; first < worlds; first += 4 * kSortBlock) {
-    int bins[4];
-    for (int k = 0, world = first + thread; k < 4; k++, world += kSortBlock) {
-      bool wanted = world < worlds && (!mask || mask[world]);
-      bins[k] = wanted ? ts_bin_of(0.25f * nefc[world] + iterations[world] + 1.0f) : -1;
-    }
-    for (int k = 0, world = first + thread; k < 4; k++, world += kSortBlock) {
-      unsigned alike = __match_any_sync(TS_ALL_LANES, bins[k]);
-      int leader = __ffs(alike) - 1, place = 0;
-      if (lane == leader && bins[k] >= 0) place = atomicAdd(count + bins[k], __popc(alike));
-      place = __shfl_sync(TS_ALL_LANES, place, leader) + __popc(alike & ((1U << lane) - 1));
-      if (bins[k] >= 0) queue.world[(size_t)bins[k] * worlds + place] = world;
-    }
-  }
-  __syncthreads();
-  if (thread < TS_BINS) queue.count[thread] = count[thread];
 }
 
 // One thread for each ray of each world.

@@ -48,12 +48,12 @@ TS_FN void ts_export_rotation(const ts_world *w, float *field, int i, int n, ts_
   if (ts_is_one_warp() || ts_agreed(ts_warp() < TS_STAGING_WARPS)) {
     ts_mat3 *staged = TS_LOCAL(w, staging) + 32 * ts_warp();
     if (i < n) staged[lane] = rotation;
-    __syncwarp();
+    ts_warp_barrier();
     TS_UNROLL
-    for (int k = 0; k < 9 * 32; k += 32) {
+    for (int k = 0; k < 9 * TS_WARP_WIDTH; k += TS_WARP_WIDTH) {
       if (k < left) field[9 * first + lane + k] = ((const float *)staged)[lane + k];
     }
-    __syncwarp();
+    ts_warp_barrier();
     return;
   }
 #endif

@@ -13,7 +13,7 @@ jit_compiler = executable('compiler', 'compiler.c', 'cache.c', 'nvrtc.c', '../..
   override_options: ['b_sanitize=none', 'b_coverage=false'],
 )
 
-engine_sources += files('cache.c', 'calls.c', 'compile.c')
+engine_sources += files('cache.c', 'calls.c', 'compile.c', 'source.c')
 engine_sources += custom_target('embedded',
   input: ['embed.py', jit_compiler],
   output: 'embedded.c',

@@ -1,4 +1,4 @@
-// Sensors of joint and tendon limits, and the row forces that sensors need once the pool is gone.
+// Sensors of joint and tendon limits, and the row forces that sensors need once the arena is gone.
 #ifndef TS_ENGINE_SENSORS_LIMITS_H
 #define TS_ENGINE_SENSORS_LIMITS_H
 

@@ -36,10 +36,10 @@ TS_FN ts_sensor ts_group_sensor(const ts_tables *m, int group, int i) {
   return s;
 }
 
-// Memory for one group's work after the solve: the pool, which is free by then, if it is large
+// Memory for one group's work after the solve: the arena, which is free by then, if it is large
 // enough, and else device memory. `words` is at most nsensor_scratch.
 TS_FN float *ts_sensor_scratch(const ts_world *w, int words) {
-  return words <= w->pool_words ? ts_at(w->fast, w->m->plan.pool) : TS_FIELD(w, sensor_scratch);
+  return words <= w->arena_words ? ts_at(w->fast, w->m->plan.arena) : TS_FIELD(w, sensor_scratch);
 }
 
 TS_FN float *ts_reading(const ts_world *w, ts_sensor s) { return TS_FIELD(w, sensordata) + s.adr; }

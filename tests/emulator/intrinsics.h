@@ -17,7 +17,11 @@ namespace fibers {
 
 inline Barrier block_barrier, warp_barrier[kMaxLanes / 32];
 
-inline void wait_for_warp(int line) { wait(warp_barrier[lane / 32], 32, line); }
+// A narrow team runs alone, as the second team of its warp.
+inline int warp_width() { return std::min(width, 32); }
+inline int first_lane() { return width < 32 ? width : 0; }
+
+inline void wait_for_warp(int line) { wait(warp_barrier[lane / 32], warp_width(), line); }
 inline void wait_for_block(int line) { wait(block_barrier, width, line); }
 
 // What each lane of this warp offered. Two buffers, since a lane can be one exchange ahead.
@@ -34,13 +38,13 @@ std::array<T, 32> exchange(T mine, int line) {
 
 template <class T>
 T shuffle(T mine, int source, int line) {
-  return exchange(mine, line)[source >= 0 && source < 32 ? source : lane % 32];
+  return exchange(mine, line)[source >= 0 && source < warp_width() ? source : lane % 32];
 }
 
 template <class T, class Join>
 T fold(T mine, Join join, int line) {
   auto all = exchange(mine, line);
-  return std::accumulate(all.begin() + 1, all.end(), all[0], join);
+  return std::accumulate(all.begin() + 1, all.begin() + warp_width(), all[0], join);
 }
 
 inline bool any_in_block(bool mine, int line) {
@@ -66,28 +70,37 @@ inline uint32_t reversed(uint32_t bits) {
 }
 
 struct Index {
-  int x;
+  int x, y;
 };
+
+inline char *shared_begin, *shared_end;
 
 }  // namespace fibers
 
+inline const int &emulated_lanes = fibers::width;
+
 #define __CUDACC__ 1
 #define TS_EMULATED_GPU 1
-#define TS_ONE_WARP (fibers::width == 32)
+#define TS_TEAM_LANES emulated_lanes  // a bare name, which #if can take
+#ifndef TS_WARP_WIDTH
+#define TS_WARP_WIDTH 32
+#endif
+#define __host__
 #define __device__
 #define __forceinline__ inline
 #define __noinline__
 #define __shared__ static
-#define threadIdx (fibers::Index{fibers::lane})
-#define blockDim (fibers::Index{fibers::width})
+#define threadIdx (fibers::Index{fibers::lane, fibers::width < 32})
+#define blockDim (fibers::Index{fibers::width, 1})
 
-#define __syncwarp() fibers::wait_for_warp(__LINE__)
+#define __syncwarp(...) fibers::wait_for_warp(__LINE__)
 #define __syncthreads() fibers::wait_for_block(__LINE__)
 #define __syncthreads_or(x) fibers::any_in_block(x, __LINE__)
-#define __shfl_sync(mask, x, source) fibers::shuffle(x, source, __LINE__)
-#define __shfl_xor_sync(mask, x, bits) fibers::shuffle(x, fibers::lane % 32 ^ (bits), __LINE__)
-#define __shfl_up_sync(mask, x, by) fibers::shuffle(x, fibers::lane % 32 - (by), __LINE__)
-#define __shfl_down_sync(mask, x, by) fibers::shuffle(x, fibers::lane % 32 + (by), __LINE__)
+#define __shfl_sync(mask, x, source, ...) \
+  fibers::shuffle(x, (source) & (TS_WARP_WIDTH - 1), __LINE__)
+#define __shfl_xor_sync(mask, x, bits, ...) fibers::shuffle(x, fibers::lane % 32 ^ (bits), __LINE__)
+#define __shfl_up_sync(mask, x, by, ...) fibers::shuffle(x, fibers::lane % 32 - (by), __LINE__)
+#define __shfl_down_sync(mask, x, by, ...) fibers::shuffle(x, fibers::lane % 32 + (by), __LINE__)
 #define __reduce_add_sync(mask, x) fibers::fold(x, std::plus<>(), __LINE__)
 #define __reduce_min_sync(mask, x) \
   fibers::fold(                    \
@@ -95,7 +108,10 @@ struct Index {
 #define __reduce_max_sync(mask, x) \
   fibers::fold(                    \
       x, [](auto a, auto b) { return std::max(a, b); }, __LINE__)
-#define __ballot_sync(mask, x) __reduce_add_sync(mask, (uint32_t)(x) << fibers::lane % 32)
+#define __ballot_sync(mask, x) \
+  ((void)(mask),               \
+   __reduce_add_sync(mask, (uint32_t)(x) << (fibers::first_lane() + fibers::lane % 32)))
+#define __activemask() ts_own_lanes()
 #define __any_sync(mask, x) (__ballot_sync(mask, x) != 0)
 
 #define __popc __builtin_popcount
@@ -104,11 +120,12 @@ struct Index {
 #define __float_as_int fibers::same_bits<int>
 #define __int_as_float fibers::same_bits<float>
 
-// One block runs alone, in one address space.
-#define __isShared(pointer) false
-#define __cvta_generic_to_shared(pointer) ((size_t)(pointer))
+// One block runs alone.
+#define __isShared(pointer) \
+  (fibers::shared_begin <= (const char *)(pointer) && (const char *)(pointer) < fibers::shared_end)
+#define __cvta_generic_to_shared(pointer) ((const char *)(pointer)-fibers::shared_begin)
 #define __cvta_generic_to_global(pointer) ((size_t)(pointer))
-#define __cvta_shared_to_generic(address) ((void *)(size_t)(address))
+#define __cvta_shared_to_generic(address) (fibers::shared_begin + (address))
 #define __cvta_global_to_generic(address) ((void *)(size_t)(address))
 #define __ldcg(place) (*(place))
 #define __stcg(place, value) (*(place) = (value))

@@ -9,8 +9,18 @@
 extern "C" {
 #endif
 
-// Steps the first world of a CPU batch as one block of that many lanes.
-void emulate_step(ts_batch *batch, int team_width, bool relay, bool backwards);
+typedef struct {
+  int team_width;
+  bool split;
+  bool backwards;      // the order in which lanes take their turns
+  double arena_share;  // of the model's usual arena
+} emulated_launch;
+
+// Each steps the first world of a CPU batch as one team: of whole warps; of 4 lanes; and of 16
+// lanes, with the code unrolled for 13 to 16 dofs.
+void emulate_step(ts_batch *batch, emulated_launch how);
+void emulate_step_4(ts_batch *batch, emulated_launch how);
+void emulate_step_16(ts_batch *batch, emulated_launch how);
 
 // From now on, each world of this CPU batch answers queries as one warp.
 void emulate_queries(ts_batch *batch);

@@ -25,8 +25,9 @@ static const scene scenes[] = {
     {TEST_SCENE("sensors"), "integrator=implicit"},
 };
 
-START_TEST(every_field_has_the_plain_codes_bits) {
-  ts_model *model = model_from_file(scenes[_i / 2].path, SETTINGS(scenes[_i / 2].setting));
+// Each step has a smaller arena, so that more and more of the constraints spill.
+static void compare_steps(scene s, void (*emulate)(ts_batch *, emulated_launch), int team_width) {
+  ts_model *model = model_from_file(s.path, SETTINGS(s.setting));
   ts_batch *plain = cpu_batch(model, 1), *emulated = cpu_batch(model, 1),
            *both[] = {plain, emulated};
   for (int k = 0; k < 2; k++) {
@@ -36,17 +37,32 @@ START_TEST(every_field_has_the_plain_codes_bits) {
   for (int step = 0; step < COMPARED_STEPS; step++) {
     for (int k = 0; k < 2; k++) ck_ok(ts_batch_draw_controls(both[k], step, NULL, &error));
     ck_ok(ts_batch_step(plain, 1, NULL, &error));
-    emulate_step(emulated, _i % 2 ? 96 : 32, step > 0, step % 2);
-    ts_field f;
-    for (int i = 0; ts_batch_field_at(plain, i, &f); i++) {
-      if (strcmp(f.name, "total_slab_steps") == 0) continue;  // a wider team has a larger pool
-      ck_assert_msg(memcmp(f.data, field(emulated, f.name, 0), f.bytes) == 0, "%s differs", f.name);
-    }
+    double share = (double)(COMPARED_STEPS - 1 - step) / (COMPARED_STEPS - 1);
+    emulate(emulated, (emulated_launch){team_width, step > 0 && team_width >= 32, step % 2, share});
+    const char *name = differing_field(plain, emulated);
+    ck_assert_msg(!name, "%s differs in step %d", name, step);
   }
   ck_assert_int_eq(integer(emulated, "total_steps", 0), SETTLING_STEPS + COMPARED_STEPS);
+  ck_assert_int_gt(integer(emulated, "total_slab_steps", 0), 0);
   ts_batch_free(plain);
   ts_batch_free(emulated);
   ts_model_free(model);
+}
+
+START_TEST(every_field_has_the_plain_codes_bits) {
+  compare_steps(scenes[_i / 2], emulate_step, _i % 2 ? 96 : 32);
+}
+END_TEST
+
+// The first has one dof, and the others 14 or 16.
+static const scene small_scenes[] = {
+    {TEST_SCENE("sensors_delay"), NULL},   {TEST_SCENE("sensors_range"), NULL},
+    {TEST_SCENE("sensors_tactile"), NULL}, {TEST_SCENE("suction"), "cone=elliptic"},
+    {TEST_SCENE("suction"), "nconmax=1"},  {TEST_SCENE("tendon_armature"), "integrator=RK4"},
+};
+
+START_TEST(narrow_teams_have_the_plain_codes_bits) {
+  compare_steps(small_scenes[_i], _i ? emulate_step_16 : emulate_step_4, _i ? 16 : 4);
 }
 END_TEST
 
@@ -75,6 +91,7 @@ END_TEST
 int main(void) {
   TCase *tests = tcase_create("emulated_gpu");
   tcase_add_loop_test(tests, every_field_has_the_plain_codes_bits, 0, 2 * COUNT(scenes));
+  tcase_add_loop_test(tests, narrow_teams_have_the_plain_codes_bits, 0, COUNT(small_scenes));
   tcase_add_loop_test(tests, queries_have_the_plain_codes_bits, 0, COUNT(queried));
   return run_tests(tests);
 }

@@ -196,6 +196,30 @@ START_TEST(bad_calls_name_their_cause) {
 }
 END_TEST
 
+// From no fast memory at all, through each array in turn, to enough for every one.
+START_TEST(the_pools_size_moves_no_bit) {
+  ts_model *model = model_from_file(_i ? TEST_SCENE("tiles") : TEST_SCENE("contacts"), NULL);
+  ts_batch_options options = {.worlds = 1, .backend = TS_CPU};
+  uint64_t *expected = rollout_hashes(model, options, 0.5f, 1, 0, 40);
+  for (options.pool_bytes = 16; options.pool_bytes < 1 << 16; options.pool_bytes *= 2) {
+    uint64_t *found = rollout_hashes(model, options, 0.5f, 1, 0, 40);
+    ck_assert_uint_eq(*found, *expected);
+    free(found);
+  }
+  ts_batch *batch;
+  options.pool_bytes = 16;
+  ck_ok(ts_batch_create(model, &options, &batch, &error));
+  ck_ok(ts_batch_step(batch, 3, NULL, &error));
+  ck_assert_int_eq(ts_batch_fact(batch, "pool_bytes"), 16);
+  ck_assert_int_eq(integer(batch, "total_slab_steps", 0), 3);
+  ts_batch_free(batch);
+  options.pool_bytes = -1;
+  ck_refused(ts_batch_create(model, &options, &batch, &error), "pool_bytes");
+  free(expected);
+  ts_model_free(model);
+}
+END_TEST
+
 static int64_t nanoseconds(void) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
@@ -240,5 +264,6 @@ int main(void) {
   tcase_add_test(tests, controls_are_uniform_held_and_clipped);
   tcase_add_test(tests, bad_calls_name_their_cause);
   tcase_add_loop_test(tests, every_phase_is_timed_whichever_way_a_step_goes, 0, 4);
+  tcase_add_loop_test(tests, the_pools_size_moves_no_bit, 0, 2);
   return run_tests(tests);
 }

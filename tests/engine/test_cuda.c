@@ -1,6 +1,6 @@
-// A GPU against the CPU, bit for bit in every field, on every scene at hand and every team shape.
-// Given a pattern of files, as in "models/*.xml", it compares those instead, briefly and in the
-// usual shape alone.
+// A GPU's built-in kernels against the CPU, bit for bit in every field, on every scene at hand and
+// every team shape. Given a pattern of files, as in "models/*.xml", it compares those instead,
+// briefly and in the usual shape alone. test_cuda_specialized.c has a model's own kernels.
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,8 +16,8 @@
 static const int steps_of_round[ROUNDS] = {1, 19, 180};
 
 static const ts_batch_options shapes[] = {
-    {.team_width = 0},   {.team_width = 32}, {.team_width = 64},
-    {.team_width = 256}, {.force_slab = 1},  {.force_slab = 2},
+    {.team_width = 0}, {.team_width = 32}, {.team_width = 64},   {.team_width = 256},
+    {.force_slab = 1}, {.force_slab = 2},  {.pool_bytes = 2048},
 };
 
 static const char *const patterns[] = {
@@ -35,23 +35,6 @@ static void *stream_of(int shape) {
   static void *streams[COUNT(shapes)];
   if (!streams[shape]) ck_assert_int_eq(cudaStreamCreate(&streams[shape]), 0);
   return streams[shape];
-}
-
-// Worlds differ by a kick as well as by their controls, since some scenes have none.
-static ts_batch *start(const ts_model *model, ts_batch_options options, ts_backend backend,
-                       int worlds) {
-  ts_batch *batch;
-  options.worlds = worlds;
-  options.backend = backend;
-  ck_ok(ts_batch_create(model, &options, &batch, &error));
-  size_t count = (size_t)worlds * (size_t)ts_model_size(model, "nv");
-  float *qvel = malloc(sizeof *qvel * (count + 1));
-  uint64_t seed = 1;
-  for (size_t i = 0; i < count; i++) qvel[i] = (float)uniform(&seed, -0.3, 0.3);
-  ck_ok(ts_batch_write(batch, "qvel", qvel, sizeof *qvel * count, NULL, &error));
-  ck_ok(ts_batch_set_noise(batch, &(ts_noise){.amplitude = 0.5f, .hold = 1}, NULL, &error));
-  free(qvel);
-  return batch;
 }
 
 static void take_round(ts_batch *batch, const ts_model *model, int round, void *stream) {
@@ -96,10 +79,10 @@ static bool rays_differ(ts_batch *cpu, ts_batch *gpu, const ts_model *model) {
 
 static int count_differences(const char *path, const char *const *settings, int worlds) {
   ts_model *model = model_from_file(path, settings);
-  ts_batch *cpu = start(model, shapes[0], TS_CPU, worlds), *gpus[COUNT(shapes)];
+  ts_batch *cpu = kicked_batch(model, shapes[0], TS_CPU, worlds), *gpus[COUNT(shapes)];
   bool brief = given_pattern || worlds > WORLDS;
   int nshape = given_pattern ? 1 : COUNT(shapes), rounds = brief ? 2 : ROUNDS, differences = 0;
-  for (int s = 0; s < nshape; s++) gpus[s] = start(model, shapes[s], TS_CUDA, worlds);
+  for (int s = 0; s < nshape; s++) gpus[s] = kicked_batch(model, shapes[s], TS_CUDA, worlds);
   for (int round = 0; round < rounds && !differences; round++) {
     for (int s = 0; s < nshape; s++) take_round(gpus[s], model, round, stream_of(s));
     take_round(cpu, model, round, NULL);
@@ -148,40 +131,9 @@ START_TEST(cones_and_overflows_have_the_cpus_bits) {
 }
 END_TEST
 
-// Enough worlds that the humanoid's are sorted and start in parties, and that the hands' convex
-// pairs are parked. With room for few contacts, those are then collided anew.
-START_TEST(large_batches_have_the_cpus_bits) {
-  const char *path =
-      _i ? TS_SOURCE_DIR "/scenes/dex_hand/scene.xml" : TS_SOURCE_DIR "/scenes/humanoid/scene.xml";
-  int worlds = _i ? 2000 : 10000;
-  ts_model *model = model_from_file(path, SETTINGS(_i == 2 ? "nconmax=6" : NULL));
-  ts_batch *both[] = {start(model, shapes[0], TS_CPU, worlds),
-                      start(model, shapes[0], TS_CUDA, worlds)};
-  ts_launch_facts second;
-  if (_i)
-    ck_assert(ts_batch_launch_at(both[1], 1, &second) && strcmp(second.kernel, "search") == 0);
-  if (!_i) ck_assert_int_gt(worlds, ts_batch_fact(both[1], "resident_worlds"));
-  uint8_t *marks = malloc((size_t)worlds);
-  for (int world = 0; world < worlds; world++) marks[world] = world % 3 == 0;
-  for (int k = 0; k < 2; k++) {
-    void *mask;
-    ck_ok(ts_batch_allocate(both[k], (size_t)worlds, &mask, &error));
-    ck_ok(ts_batch_copy(both[k], mask, marks, (size_t)worlds, NULL, &error));
-    take_round(both[k], model, 1, NULL);
-    ck_ok(ts_batch_forward(both[k], mask, NULL, &error));
-    ck_ok(ts_batch_wait(both[k], NULL, &error));
-    ts_batch_release(both[k], mask);
-  }
-  const char *name = differing_field(both[0], both[1]);
-  ck_assert_msg(!name, "%s differs", name);
-  free(marks);
-  for (int k = 0; k < 2; k++) ts_batch_free(both[k]);
-  ts_model_free(model);
-}
-END_TEST
-
 int main(int argc, char **argv) {
   need_gpu();
+  setenv("TILESTEP_SPECIALIZE", "0", 1);
   TCase *tests = tcase_create("cuda");
   if (argc > 1) {
     given_pattern = argv[1];
@@ -191,6 +143,5 @@ int main(int argc, char **argv) {
   need_shared();
   tcase_add_loop_test(tests, every_field_has_the_cpus_bits, 0, COUNT(patterns));
   tcase_add_loop_test(tests, cones_and_overflows_have_the_cpus_bits, 0, 3);
-  tcase_add_loop_test(tests, large_batches_have_the_cpus_bits, 0, 3);
   return run_tests(tests);
 }

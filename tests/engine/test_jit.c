@@ -2,7 +2,6 @@
 // that compile, and otherwise those that do not.
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -14,9 +13,10 @@
 #include "engine/jit/cache.h"
 #include "engine/jit/compile.h"
 #include "engine/jit/embedded.h"
+#include "tests/engine/scratch_cache.h"
 #include "tests/harness.h"
 
-enum { EXIT_SKIPPED = 77, ABANDONED_SLOTS = 4 };
+enum { ABANDONED_SLOTS = 4 };
 
 static const char kernel[] =
     "#include <float.h>\n#include <limits.h>\n#include <math.h>\n"
@@ -35,34 +35,6 @@ static const char *const flags[] = {"-arch=sm_80", "-default-device", NULL};
 #define ck_eventually(condition)                  \
   for (int tries = 0; !(condition); usleep(2000)) \
   ck_assert_msg(tries++ < 30000, "never: %s", #condition)
-
-// ---- A folder for each test ----
-
-static char folder[32];
-
-static ts_cache_path in_folder(const char *name) {
-  ts_cache_path path;
-  (void)snprintf(path.text, sizeof path.text, "%s/%s", folder, name);
-  return path;
-}
-
-static void set_path(const char *variable, const char *name) {
-  ts_cache_path path = in_folder(name);
-  setenv(variable, path.text, 1);
-}
-
-static void make_folder(void) {
-  (void)snprintf(folder, sizeof folder, "/tmp/tilestep-jit-XXXXXX");
-  if (!mkdtemp(folder)) abort();
-  set_path("TILESTEP_CACHE_DIR", "new/cache");
-}
-
-static int remove_one(const char *path, const struct stat *facts, int kind, struct FTW *place) {
-  (void)facts, (void)kind, (void)place;
-  return remove(path);
-}
-
-static void remove_folder(void) { (void)nftw(folder, remove_one, 8, FTW_DEPTH | FTW_PHYS); }
 
 static ts_cache_entry entry_of(const char *source) {
   ts_cache_entry entry;
@@ -392,17 +364,6 @@ START_TEST(a_cpu_batch_has_nothing_to_wait_for) {
   ts_model_free(model);
 }
 END_TEST
-
-static void need_nvrtc(void) {
-  make_folder();
-  ts_compilation *c = ts_compile_begin("", flags);
-  const char *trouble = ts_compile_poll(c, true) == TS_COMPILED ? "" : ts_compile_trouble(c);
-  bool missing = strstr(trouble, "NVRTC was not found");
-  if (missing) printf("%s\n", trouble);
-  ts_compile_end(c);
-  remove_folder();
-  if (missing) exit(EXIT_SKIPPED);
-}
 
 int main(int argc, char **argv) {
   bool compiles = argc > 1 && strcmp(argv[1], "nvrtc") == 0;

@@ -10,6 +10,22 @@
 #define POINTS 40  // more than one launch takes
 #define EDITED_WORLDS 4
 
+ts_batch *kicked_batch(const ts_model *model, ts_batch_options options, ts_backend backend,
+                       int worlds) {
+  ts_batch *batch;
+  options.worlds = worlds;
+  options.backend = backend;
+  ck_ok(ts_batch_create(model, &options, &batch, &error));
+  size_t count = (size_t)worlds * (size_t)ts_model_size(model, "nv");
+  float *qvel = malloc(sizeof *qvel * (count + 1));
+  uint64_t seed = 1;
+  for (size_t i = 0; i < count; i++) qvel[i] = (float)uniform(&seed, -0.3, 0.3);
+  ck_ok(ts_batch_write(batch, "qvel", qvel, sizeof *qvel * count, NULL, &error));
+  ck_ok(ts_batch_set_noise(batch, &(ts_noise){.amplitude = 0.5f, .hold = 1}, NULL, &error));
+  free(qvel);
+  return batch;
+}
+
 const char *differing_field(const ts_batch *cpu, ts_batch *twin) {
   ts_field f;
   for (int pass = 0; pass < 2; pass++) {

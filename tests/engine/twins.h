@@ -4,6 +4,10 @@
 
 #include "tests/harness.h"
 
+// Its worlds differ by a kick as well as by their random controls, since some scenes have none.
+ts_batch *kicked_batch(const ts_model *model, ts_batch_options options, ts_backend backend,
+                       int worlds);
+
 // The first field that differs, or NULL. A flagged world's derived fields may hold any NaN.
 const char *differing_field(const ts_batch *cpu, ts_batch *twin);
 

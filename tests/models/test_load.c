@@ -77,7 +77,7 @@ START_TEST(live_arrays_never_overlap_and_dead_ones_do) {
   } array;
 #define ARRAY(type, name, count, first, last) \
   {m->plan.name, (int)(sizeof(type) / 4) * (count), TS_STAGE_##first, TS_STAGE_##last},
-  const array arrays[] = {{m->plan.pool, 1 << 20, TS_STAGE_ROWS, TS_STAGE_INTEGRATE},
+  const array arrays[] = {{m->plan.arena, 1 << 20, TS_STAGE_ROWS, TS_STAGE_INTEGRATE},
                           {m->plan.collide, 1 << 20, TS_STAGE_COLLIDE, TS_STAGE_COLLIDE},
                           TS_LOCALS(ARRAY)};
   int shared = 0;

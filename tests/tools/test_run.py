@@ -64,7 +64,7 @@ def test_a_world_can_be_rerun_alone(tilestep):
 
 @pytest.mark.parametrize(
     "flag",
-    ["--threads=1", "--force-slab=1", "--force-slab=2", "--team-width=64", "--mode=deterministic"],
+    ["--threads=1", "--force-slab=1", "--force-slab=2", "--pool-bytes=3000", "--team-width=64", "--mode=deterministic"],
 )
 def test_flags_that_keep_the_bits(tilestep, flag):
     assert tilestep.hash(*SHORT, flag) == tilestep.hash(*SHORT, "--threads", 2)

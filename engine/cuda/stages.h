@@ -1,0 +1,103 @@
+// One world's share of each stage kernel: reading its hand-off buffer, the stages, and writing it.
+#ifndef TS_ENGINE_CUDA_STAGES_H
+#define TS_ENGINE_CUDA_STAGES_H
+
+#include "engine/split_step.h"
+#include "engine/step.h"
+
+TS_FN float *ts_handoff_arrays(ts_handoff *handoff) { return (float *)(handoff + 1); }
+
+// The bounds are multiples of 4. Hand-offs pass by the L1 cache, which holds the tables.
+TS_FN void ts_copy_from_handoff(const ts_world *w, ts_handoff *handoff, int begin, int end) {
+  TS_BY_FOURS
+  for (int done = begin; done < end; done += 4 * ts_width()) {  // the same rounds for all lanes
+    int i = done + 4 * ts_lane();
+    if (i < end)
+      *(float4 *)(w->fast + i) = __ldcg((const float4 *)(ts_handoff_arrays(handoff) + i));
+  }
+  ts_barrier();
+}
+
+// Returns whether the world goes on to the other stages.
+TS_FN bool ts_run_forces_stage(const ts_world *w, ts_handoff *handoff, int pass) {
+  if (pass > 0 && ts_agreed(handoff->next_pass != pass)) return false;
+  bool sound = ts_step_forces(w, pass);
+  TS_ONE { handoff->next_pass = 0; }
+  if (!sound) return false;
+  TS_FOR (i, w->m->plan.collide / 4) {
+    __stcg((float4 *)ts_handoff_arrays(handoff) + i, ((const float4 *)w->fast)[i]);
+  }
+  return true;
+}
+
+TS_FN int *ts_deferred_pairs(const ts_world *w, ts_handoff *handoff) {
+  return (int *)ts_handoff_arrays(handoff) + w->m->plan.collide;
+}
+
+// Returns how many pairs it would defer.
+TS_FN int ts_run_gjk_pass(const ts_world *w, ts_handoff *handoff) {
+  ts_lap(w, TS_NO_PHASE, TS_PHASE_COLLISION);
+  ts_copy_from_handoff(w, handoff, ts_collision_window_begin(w->m), w->m->plan.collide);
+  ts_box_blocks(w);
+  ts_sink sink = {0, TS_SINK_IN_ORDER};
+  ts_collide_closed_forms(w, &sink);
+  int deferred = 0;
+  TS_ROLLED
+  for (ts_convex_queue queue = ts_convex_begin(w); ts_convex_next(w, &queue);) {
+    ts_search_convex_batch(w, queue.head, queue.count);
+    TS_SCAN (i, queue.count) {
+      const ts_convex_result *result = ts_convex_results(w) + i;
+      bool touches = i < queue.count && result->count != 0;
+      int place = ts_claim_one(&deferred, touches), *pairs = ts_deferred_pairs(w, handoff);
+      if (!touches || place >= TS_MOST_DEFERRED) continue;
+      pairs[place] = ts_convex_lists_of(w)->queue[(queue.head + i) & (TS_CONVEX_QUEUE - 1)];
+      ((ts_convex_result *)(pairs + TS_MOST_DEFERRED))[place] = *result;
+    }
+  }
+  TS_ONE { handoff->ncon = sink.found, handoff->deferred = deferred; }
+  ts_lap(w, TS_PHASE_COLLISION, TS_NO_PHASE);
+  return deferred;
+}
+
+// Returns the number of contacts, which passes nconmax if the world must be collided anew.
+TS_FN int ts_run_manifold_pass(const ts_world *w, ts_handoff *handoff) {
+  ts_sink sink = {handoff->ncon, TS_SINK_IN_ORDER};
+  int deferred = handoff->deferred;
+  if (deferred > TS_MOST_DEFERRED) return w->m->nconmax + 1;
+  ts_lap(w, TS_NO_PHASE, TS_PHASE_COLLISION);
+  ts_copy_from_handoff(w, handoff, ts_collision_window_begin(w->m), w->m->plan.collide);
+  TS_ROLLED
+  for (int head = 0; head < deferred; head += TS_CONVEX_BATCH) {
+    int count = ts_imin(deferred - head, TS_CONVEX_BATCH);
+    const int *pairs = ts_deferred_pairs(w, handoff);
+    const int *words = pairs + TS_MOST_DEFERRED + TS_CONVEX_RESULT_WORDS * head;
+    int fours = (TS_CONVEX_RESULT_WORDS * count + 3) / 4;
+    TS_SCAN (i, fours) {
+      if (i < count) ts_convex_lists_of(w)->queue[i] = __ldcg(pairs + head + i);
+      if (i < fours) ((float4 *)ts_convex_results(w))[i] = __ldcg((const float4 *)words + i);
+    }
+    ts_finish_convex_batch(w, &sink, 0, count);
+  }
+  TS_ONE { handoff->ncon = sink.found; }
+  ts_lap(w, TS_PHASE_COLLISION, TS_NO_PHASE);
+  return sink.found;
+}
+
+// Returns the number of contacts.
+TS_FN int ts_run_collide_stage(const ts_world *w, ts_handoff *handoff) {
+  ts_copy_from_handoff(w, handoff, ts_collision_window_begin(w->m), w->m->plan.collide);
+  int ncon = ts_step_collision(w);
+  TS_ONE { handoff->ncon = ncon; }
+  return ncon;
+}
+
+TS_FN void ts_run_solve_stage(const ts_world *w, ts_handoff *handoff, bool advance, int pass) {
+  const ts_plan *plan = &w->m->plan;
+  int ncon = handoff->ncon;
+  ts_copy_from_handoff(w, handoff, 0, ts_imin(plan->arena, plan->collide));
+  if (ts_step_solve(w, ncon, advance, pass)) {
+    TS_ONE { handoff->next_pass = pass + 1; }
+  }
+}
+
+#endif

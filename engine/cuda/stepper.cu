@@ -1,0 +1,267 @@
+#include <stdio.h>
+
+#include <algorithm>
+
+#define TS_TEAM_LANES 32
+#include "engine/cuda/checked.h"
+#include "engine/cuda/queries.h"
+#include "engine/cuda/sort_kernel.h"
+#include "engine/cuda/stepper.h"
+#include "engine/dynamics/runge_kutta.h"
+
+namespace {
+
+constexpr unsigned kSamplingPeriod = 16;  // steps between samples of the arena's use
+
+const void *built_in_function(ts_kernel_shape shape) {
+  if (shape.off_chip) return ts_built_in_slab;
+  if (shape.kind == TS_KERNEL_FORCES) return ts_built_in_forces;
+  return shape.kind == TS_KERNEL_COLLIDE ? ts_built_in_collide : ts_built_in_solve;
+}
+
+ts_launch_plan &plan_in_use(ts_stepper *s, const ts_batch *batch) {
+  return batch->kernels.specialized ? s->own : s->built_in;
+}
+
+const ts_kernel_launch &solver_of(const ts_launch_plan &plan) {
+  return plan.launch[plan.count - 1];
+}
+
+void publish_facts(ts_stepper *s, ts_batch *batch) {
+  const ts_launch_plan &plan = plan_in_use(s, batch);
+  static_assert(sizeof batch->launches == TS_MOST_KERNELS * sizeof *batch->launches);
+  memset(batch->launches, 0, sizeof batch->launches);
+  for (int i = 0; i < plan.count; i++) {
+    const ts_kernel_launch &l = plan.launch[i];
+    batch->launches[i] = {ts_kernel_name(l.shape), l.shape.lanes, l.shape.registers, l.team_bytes,
+                          l.resident};
+  }
+  const ts_kernel_launch &solver = solver_of(plan);
+  batch->options.team_width = solver.shape.lanes;
+  batch->fast_bytes = solver.team_bytes;
+  batch->pool_bytes = 4LL * plan.arena_words;
+  batch->registers = solver.shape.registers;
+  batch->resident_worlds = std::min(solver.blocks * solver.teams, s->asked.worlds);
+}
+
+// The most teams that a solve of either plan holds at once, whatever size the arena takes.
+int most_seats(const ts_stepper *s) {
+  int seats = 0;
+  for (const ts_launch_plan *plan : {&s->built_in, &s->own}) {
+    const ts_kernel_launch &l = solver_of(*plan);
+    int by_registers = s->gpu.registers / (l.shape.registers * l.shape.lanes);
+    int by_memory = l.shape.off_chip ? by_registers : s->gpu.shared_bytes / (4 * l.window.end);
+    seats = std::max(seats, s->gpu.sms * std::min(by_registers, by_memory));
+  }
+  return std::min(seats, s->asked.worlds);
+}
+
+// Overflow arenas may take half as much memory as the fields, and there is at least one for each
+// SM.
+void size_workspace(ts_stepper *s, const ts_tables &m, size_t field_bytes) {
+  ts_workspace &space = s->launch.space;
+  size_t words = ts_query_overflow_words(m, s->asked);
+  for (const ts_launch_plan *plan : {&s->built_in, &s->own}) {
+    const ts_kernel_launch &l = solver_of(*plan);
+    words = std::max(words, (size_t)m.plan.overflow_words + (l.shape.off_chip ? l.window.end : 0));
+  }
+  space.overflow_stride = ts_aligned(4 * words) / 4;
+  size_t affordable = std::max<size_t>(field_bytes / 2 / (4 * space.overflow_stride), s->gpu.sms);
+  space.noverflow = (int)std::min<size_t>(affordable, most_seats(s));
+  int spill = std::min(m.plan.overflow_words, 2 * m.plan.usual_arena_words);
+  space.spill_words = solver_of(s->own).shape.off_chip ? 0 : (int)ts_aligned(4 * (size_t)spill) / 4;
+  space.given_contacts = s->asked.given_contacts;
+  bool split = s->built_in.count > 1 || s->own.count > 1, defers = s->own.count == TS_MOST_KERNELS;
+  s->launch.dispatch.handoff_bytes = split ? ts_aligned(ts_handoff_bytes(&m.plan, defers)) : 0;
+}
+
+bool is_capturing(cudaStream_t stream) {
+  cudaStreamCaptureStatus status;
+  if (cudaStreamIsCapturing(stream, &status)) return (void)cudaGetLastError(), true;
+  return status != cudaStreamCaptureStatusNone;
+}
+
+// What nine in ten of the sampled worlds stay within. Their figures come late, since nothing waits
+// for them. The result falls slowly from `before`, so that it does not swing with a gait.
+int usual_use(const volatile int *samples, int worlds, int before) {
+  int used[TS_ARENA_SAMPLES], count = std::min(worlds, TS_ARENA_SAMPLES);
+  for (int i = 0; i < count; i++) used[i] = samples[i];
+  int *usual = used + count * 9 / 10;
+  std::nth_element(used, usual, used + count);
+  return std::max(*usual, before - before / 16);
+}
+
+void fit_arena(ts_stepper *s, ts_batch *batch) {
+  if (s->demand.all_words) {
+    ts_resize_launches(&plan_in_use(s, batch), &batch->tables, &s->asked, &s->gpu, s->demand);
+  }
+  publish_facts(s, batch);
+}
+
+void follow_arena_use(ts_stepper *s, ts_batch *batch) {
+  ts_arena_demand &d = s->demand;
+  d.core_words = usual_use(s->arena_use, s->asked.worlds, d.core_words);
+  d.all_words = usual_use(s->arena_use + TS_ARENA_SAMPLES, s->asked.worlds, d.all_words);
+  batch->pool_demand_bytes = 4LL * d.all_words;
+  fit_arena(s, batch);
+}
+
+// A kernel of the whole step takes RK4's passes itself.
+ts_status launch_step(ts_stepper *s, const ts_launch_plan &plan, cudaStream_t stream,
+                      ts_error *error) {
+  ts_launch &launch = s->launch;
+  ts_dispatch &d = launch.dispatch;
+  bool rk4 = launch.m.opt.rk4 && launch.job.kind == TS_JOB_STEP;
+  int passes = rk4 && plan.count > 1 ? TS_LAST_PASS + 1 : 1;
+  if (plan.count == 1 && plan.launch[0].sorted) {
+    void *arguments[] = {&d.queue[TS_KERNEL_STEP], &d.worlds, &launch.data.nefc,
+                         &launch.data.solver_niter, &launch.job.mask};
+    TRY(ts_launch_overlapping(s, (const void *)ts_sort_kernel, (d.worlds - 1) / kSortBlock + 1,
+                              kSortBlock, arguments, 0, stream));
+  }
+  d.arena_words = plan.arena_words;
+  void *arguments[] = {&launch};
+  for (d.pass = 0; d.pass < passes; d.pass++) {
+    for (int i = 0; i < plan.count; i++) {
+      const ts_kernel_launch &l = plan.launch[i];
+      d.own_queue = !l.sorted ? -1 : i == 1 ? TS_KERNEL_FORCES : l.shape.kind;
+      d.groups = (d.worlds - 1) / l.teams + 1;
+      d.team_words = l.team_bytes / 4;
+      d.lockstep = l.lockstep;
+      const void *function =
+          plan.specialized ? s->specialized.function[i] : built_in_function(l.shape);
+      TRY(ts_launch_overlapping(s, function, l.blocks, dim3(l.shape.lanes, l.teams), arguments,
+                                (size_t)l.teams * l.team_bytes, stream));
+    }
+  }
+  return TS_OK;
+}
+
+void request_kernels(ts_stepper *s, ts_batch *batch) {
+  if (s->requested) return;
+  s->requested = true;
+  ts_specialized_request(&s->specialized, &s->own, batch, &s->asked, s->arch);
+  publish_facts(s, batch);
+}
+
+void change_over(ts_stepper *s, ts_batch *batch) {
+  ts_specialized_load(&s->specialized, &s->own, &s->gpu, &batch->kernels);
+  fit_arena(s, batch);
+}
+
+void note_tables(ts_stepper *s, const ts_batch *batch) {
+  if (memcmp(&s->launch.m, &batch->tables, sizeof batch->tables) == 0) return;
+  memcpy(&s->launch.m, &batch->tables, sizeof batch->tables);
+  s->requested = false;
+}
+
+}  // namespace
+
+ts_status ts_stepper_open(ts_stepper *s, ts_batch *batch, size_t field_bytes, ts_error *error) {
+  const ts_tables &m = batch->model->tables;
+  cudaDeviceProp gpu;
+  TRY(cudaGetDeviceProperties(&gpu, batch->options.device));
+  (void)snprintf(batch->device_name, sizeof batch->device_name, "%s", gpu.name);
+  s->gpu = {gpu.multiProcessorCount,
+            gpu.maxThreadsPerMultiProcessor / 32,
+            gpu.maxBlocksPerMultiProcessor,
+            gpu.regsPerMultiprocessor,
+            (int)gpu.sharedMemPerMultiprocessor,
+            (int)gpu.sharedMemPerBlockOptin,
+            (int)gpu.reservedSharedMemPerBlock};
+  s->arch = 10 * gpu.major + gpu.minor;
+  s->asked = batch->options;
+  if (s->asked.team_width && s->asked.team_width < ts_least_lanes(&m)) {
+    return ts_fail(error, TS_BAD_INPUT, "the team width is %d, but this model needs %d or more",
+                   s->asked.team_width, ts_least_lanes(&m));
+  }
+  s->built_in = ts_plan_launches(&m, &s->asked, &s->gpu, false);
+  s->own = ts_plan_launches(&m, &s->asked, &s->gpu, true);
+  for (int i = 0; i < s->built_in.count; i++) {
+    const void *function = built_in_function(s->built_in.launch[i].shape);
+    cudaFuncAttributes about;
+    TRY(cudaFuncGetAttributes(&about, function));
+    TRY(cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             s->gpu.block_shared_bytes - TS_STATIC_SHARED_BYTES));
+    s->overlaps = about.ptxVersion >= 90 && CUDART_VERSION >= 12030;
+  }
+  TRY(cudaHostAlloc(&s->arena_use, sizeof(int[2 * TS_ARENA_SAMPLES]), cudaHostAllocMapped));
+  std::fill_n(s->arena_use, 2 * TS_ARENA_SAMPLES, 0);
+  s->launch.dispatch.worlds = s->asked.worlds;
+  size_workspace(s, m, field_bytes);
+  batch->slabs = s->launch.space.noverflow;
+  (void)snprintf(batch->kernels.reason, sizeof batch->kernels.reason,
+                 "the model's own are compiled from the first step on");
+  publish_facts(s, batch);
+  return TS_OK;
+}
+
+void ts_stepper_close(ts_stepper *s) {
+  ts_specialized_free(&s->specialized);
+  if (s->arena_use) cudaFreeHost(s->arena_use);
+}
+
+size_t ts_stepper_place_counters(ts_stepper *s, char *memory) {
+  ts_dispatch &d = s->launch.dispatch;
+  d.groups_done = (unsigned *)memory;
+  size_t used = ts_aligned(sizeof *d.groups_done);
+  for (ts_queue &queue : d.queue) {
+    queue.count = (int *)(memory + used);
+    used += ts_aligned(sizeof(int[TS_BINS]));
+  }
+  s->launch.space.overflow_locks = (int *)(memory + used);
+  return used + ts_aligned(sizeof(int) * s->launch.space.noverflow);
+}
+
+size_t ts_stepper_place_scratch(ts_stepper *s, char *memory) {
+  ts_dispatch &d = s->launch.dispatch;
+  ts_workspace &space = s->launch.space;
+  size_t used = 0;
+  for (int kind = 0; kind <= TS_KERNEL_STEP; kind++) {
+    d.queue[kind].world = (int *)(memory + used);
+    bool unused = kind == TS_KERNEL_GJK || (kind == TS_KERNEL_MANIFOLD && s->own.count == 1);
+    used += unused ? 0 : ts_aligned(sizeof(int[TS_BINS]) * (size_t)d.worlds);
+  }
+  d.handoffs = memory + used;
+  used += d.handoff_bytes * d.worlds;
+  space.spills = (float *)(memory + used);
+  used += 4 * (size_t)space.spill_words * most_seats(s);
+  space.overflows = (float *)(memory + used);
+  return used + 4 * space.overflow_stride * space.noverflow;
+}
+
+void ts_stepper_take_job(ts_stepper *s, const ts_batch *batch, const ts_job *job) {
+  note_tables(s, batch);
+  s->launch.data = batch->data;
+  s->launch.job = *job;
+}
+
+// Fast mode has other bits than the built-in kernels, so it must not change over in mid-run.
+ts_status ts_stepper_run(ts_stepper *s, ts_batch *batch, cudaStream_t stream, ts_error *error) {
+  request_kernels(s, batch);
+  bool fast = s->asked.mode == TS_FAST;
+  for (int step = 0; step < s->launch.job.steps; step++) {
+    bool ready = batch->kernels.pending && ts_specialized_poll(&s->specialized, fast);
+    if (ready && (fast || !is_capturing(stream))) change_over(s, batch);
+    bool samples = s->launch.job.kind == TS_JOB_STEP && s->steps++ % kSamplingPeriod == 0 &&
+                   !is_capturing(stream);
+    if (samples) follow_arena_use(s, batch);
+    s->launch.dispatch.arena_use = samples ? s->arena_use : NULL;
+    if (ts_status status = launch_step(s, plan_in_use(s, batch), stream, error)) return status;
+  }
+  return TS_OK;
+}
+
+void ts_stepper_specialize(ts_stepper *s, ts_batch *batch, bool wait) {
+  note_tables(s, batch);
+  request_kernels(s, batch);
+  if (batch->kernels.pending && ts_specialized_poll(&s->specialized, wait)) change_over(s, batch);
+}
+
+cudaError_t ts_launch_overlapping(const ts_stepper *s, const void *function, dim3 grid, dim3 block,
+                                  void **arguments, size_t shared_bytes, cudaStream_t stream) {
+  cudaLaunchAttribute overlap = {cudaLaunchAttributeProgrammaticStreamSerialization};
+  overlap.val.programmaticStreamSerializationAllowed = 1;
+  cudaLaunchConfig_t config = {grid, block, shared_bytes, stream, &overlap, s->overlaps};
+  return cudaLaunchKernelExC(&config, function, arguments);
+}

@@ -1,0 +1,47 @@
+// The kernels that a GPU's step is made of, and the memory that each needs.
+//
+// A step is one kernel, or is split into stage kernels: forces, collision, and the solve. Each of
+// those gets the team width and fast memory that suit it, and nearly fits the instruction caches.
+// Between them, a world's living arrays wait in its hand-off buffer, in device memory.
+//
+// Convex collision alone outgrows those caches. So a model with many such pairs first has a GJK
+// pass, which defers the pairs that touch, and then a pass of EPA and manifolds that turns these
+// into contacts. The kernel of the whole collision stage then gets only the worlds with too many.
+#ifndef TS_ENGINE_SPLIT_STEP_H
+#define TS_ENGINE_SPLIT_STEP_H
+
+#include "engine/job.h"
+
+typedef enum {
+  TS_KERNEL_FORCES,
+  TS_KERNEL_GJK,
+  TS_KERNEL_MANIFOLD,
+  TS_KERNEL_COLLIDE,
+  TS_KERNEL_SOLVE,
+  TS_KERNEL_STEP
+} ts_kernel_kind;
+
+#define TS_MOST_KERNELS TS_KERNEL_STEP  // of one step
+#define TS_IS_COLLISION(kind) (TS_KERNEL_FORCES < (kind) && (kind) < TS_KERNEL_SOLVE)
+#define TS_MOST_DEFERRED 64
+
+// The head of a hand-off buffer. The working arrays up to plan.collide follow it, and then any
+// deferred pairs: TS_MOST_DEFERRED candidates, and as many results.
+typedef struct TS_ALIGNED(16) {
+  int ncon;
+  int next_pass;  // of RK4; 0 once the step is over
+  int deferred;
+} ts_handoff;
+
+TS_HOST_FN size_t ts_handoff_bytes(const ts_plan *plan, bool defers) {
+  size_t deferred = defers ? TS_MOST_DEFERRED * (1 + TS_CONVEX_RESULT_WORDS) : 0;
+  return sizeof(ts_handoff) + sizeof(float) * ((size_t)plan->collide + deferred);
+}
+
+// A collision kernel's fast memory leaves out the words of the memory plan before this one.
+TS_HOST_FN int ts_collision_window_begin(const ts_tables *m) {
+  int begin = m->plan.geom_ball < m->plan.geom_xquat ? m->plan.geom_ball : m->plan.geom_xquat;
+  return m->nblock && m->plan.block_box < begin ? m->plan.block_box : begin;
+}
+
+#endif
