@@ -104,6 +104,9 @@ typedef struct {
 
 ts_pair_kind ts_pair_kind_of(int type1, int type2);
 
+// Whether MuJoCo's filters let two geoms collide.
+bool ts_passes_filters(const ts_builder *b, int g1, int g2);
+
 // The most contacts that we expect between a height field and a geom.
 int ts_hfield_share(const ts_builder *b, ts_pair pair);
 

@@ -44,7 +44,7 @@ static bool excluded(const mjModel *mj, int body1, int body2) {
   return false;
 }
 
-static bool passes_filters(const ts_builder *b, int g1, int g2) {
+bool ts_passes_filters(const ts_builder *b, int g1, int g2) {
   const mjModel *mj = b->mj;
   if (!(mj->geom_contype[g1] & mj->geom_conaffinity[g2]) &&
       !(mj->geom_contype[g2] & mj->geom_conaffinity[g1])) {
@@ -95,7 +95,7 @@ static void list_pairs(ts_builder *b, listing *out) {
     }
     if (!mj->geom_contype[g1] && !mj->geom_conaffinity[g1]) continue;
     for (int g2 = g1 + 1; g2 < mj->ngeom; g2++) {
-      if (listed_with[g2] != g1 + 1 && passes_filters(b, g1, g2)) add_pair(b, out, g1, g2, -1);
+      if (listed_with[g2] != g1 + 1 && ts_passes_filters(b, g1, g2)) add_pair(b, out, g1, g2, -1);
     }
   }
 }

@@ -37,6 +37,7 @@ suites = [
   'engine/piles',
   'linalg/cholesky',
   'linalg/scalar',
+  'models/capacity',
   'models/load',
   'solver/effort',
 ]

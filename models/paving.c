@@ -1,0 +1,151 @@
+// How many fixed geoms one moving geom can lie on, as a crate does on a floor of small tiles.
+// Sizes give one bound, and places another: it rests only on faces that are near each other and
+// level with each other.
+#include <mujoco/mujoco.h>
+
+#include "models/survey.h"
+
+#define LEVELS 128           // of grids, each 2^(1/4) as coarse as the last
+#define FINEST_CELL 0x1p-16  // m
+#define FACES 6
+#define BUCKETS_PER_FACE 2
+#define LEVEL_WITHIN (1.0 / 128)  // of a cell
+#define PARALLEL_WITHIN (1.0 / 16)
+
+typedef struct {
+  double length, width;  // m; length >= width
+} footprint;
+
+// A side of a fixed geom's box.
+typedef struct {
+  double centre[3];
+  double height;    // of its plane, along its normal
+  double width;     // of the geom's footprint
+  uint64_t facing;  // a hash of its normal
+} face;
+
+struct ts_paving {
+  const mjModel *mj;
+  footprint *footprint;  // of each geom: a fixed one from above, a moving one on its widest side
+  face *face;
+  size_t nface;
+  int *bucket;
+  int crowd[LEVELS];  // the most level faces in one cell; -1 until it is needed
+};
+
+// Cells of 1, placed so that round numbers do not fall on their borders.
+static uint64_t hash_cell(uint64_t hash, double coordinate) {
+  double index = floor(coordinate + 0.3183);
+  hash = (hash + (fabs(index) < 1e15 ? (uint64_t)(int64_t)index : 0) + 1) * 0x9e3779b97f4a7c15;
+  return hash ^ hash >> 32;
+}
+
+static footprint widest_side(const mjModel *mj, ptrdiff_t g) {
+  const mjtNum *half = mj->geom_aabb + 6 * g + 3;
+  double longest = fmax(half[0], fmax(half[1], half[2]));
+  double shortest = fmin(half[0], fmin(half[1], half[2]));
+  footprint side = {2 * longest, 2 * (half[0] + half[1] + half[2] - longest - shortest)};
+  int type = mj->geom_type[g];
+  if (type == mjGEOM_SPHERE || type == mjGEOM_CAPSULE) {  // it touches only where it sinks in
+    side = (footprint){side.length - 1.5 * shortest, 0.5 * shortest};
+  }
+  return side;
+}
+
+static void place_fixed(const mjModel *mj, ptrdiff_t g, double centre[3], double axes[9]) {
+  mjtNum quat[4], turned[3];
+  mju_copy3(centre, mj->geom_pos + 3 * g);
+  mju_copy4(quat, mj->geom_quat + 4 * g);
+  for (ptrdiff_t body = mj->geom_bodyid[g]; body; body = mj->body_parentid[body]) {
+    mju_rotVecQuat(turned, centre, mj->body_quat + 4 * body);
+    mju_add3(centre, turned, mj->body_pos + 3 * body);
+    mju_mulQuat(quat, mj->body_quat + 4 * body, quat);
+  }
+  mju_quat2Mat(axes, quat);
+}
+
+static void add_face(ts_paving *p, ptrdiff_t g, const double centre[3], const double normal[3],
+                     double reach) {
+  face *f = p->face + p->nface++;
+  mju_addScl3(f->centre, centre, normal, reach);
+  f->height = mju_dot3(f->centre, normal);
+  f->width = p->footprint[g].width;
+  for (int i = 0; i < 3; i++) f->facing = hash_cell(f->facing, normal[i] / PARALLEL_WITHIN);
+}
+
+// A box can also be part of a ramp or a wall. Any other shape offers only its top.
+static void add_tile(ts_paving *p, ptrdiff_t g) {
+  const mjModel *mj = p->mj;
+  const mjtNum *half = mj->geom_aabb + 6 * g + 3;
+  double centre[3], axes[9];
+  place_fixed(mj, g, centre, axes);
+  int up = fabs(axes[7]) > fabs(axes[6]);
+  if (fabs(axes[8]) > fabs(axes[6 + up])) up = 2;
+  double x = 2 * half[(up + 1) % 3], y = 2 * half[(up + 2) % 3];
+  p->footprint[g] = (footprint){fmax(x, y), fmin(x, y)};
+  if (!mj->geom_contype[g] && !mj->geom_conaffinity[g] && !mj->npair) return;
+  if (mj->geom_type[g] != mjGEOM_BOX) {
+    add_face(p, g, centre, (const double[]){0, 0, 1}, half[up]);
+    return;
+  }
+  for (int side = 0; side < FACES; side++) {
+    int axis = side / 2, sign = side % 2 ? -1 : 1;
+    double normal[3] = {sign * axes[axis], sign * axes[3 + axis], sign * axes[6 + axis]};
+    add_face(p, g, centre, normal, half[axis]);
+  }
+}
+
+ts_paving *ts_survey_paving(ts_builder *b) {
+  const mjModel *mj = b->mj;
+  ts_paving *p = ts_scratch(b, 1, sizeof *p);
+  p->mj = mj;
+  p->footprint = ts_scratch(b, (size_t)mj->ngeom, sizeof *p->footprint);
+  p->face = ts_scratch(b, FACES * (size_t)mj->ngeom, sizeof *p->face);
+  for (int g = 0; g < mj->ngeom; g++) {
+    if (mj->body_treeid[mj->geom_bodyid[g]] >= 0) {
+      p->footprint[g] = widest_side(mj, g);
+    } else if (mj->geom_type[g] > mjGEOM_HFIELD) {
+      add_tile(p, g);
+    }
+  }
+  p->bucket = ts_scratch(b, BUCKETS_PER_FACE * p->nface + 1, sizeof *p->bucket);
+  for (int level = 0; level < LEVELS; level++) p->crowd[level] = -1;
+  return p;
+}
+
+// A rectangle on a lattice meets the cells of its area, one more for each line that its two sides
+// cross at the worst angle, and one.
+double ts_tiles_under(const ts_paving *paving, int geom, int tile) {
+  footprint own = paving->footprint[geom], cell = paving->footprint[tile];
+  if (!(cell.width < own.length && cell.width > 0)) return 0;
+  double along = 1 / cell.length, across = 1 / cell.width;
+  return own.length * own.width * along * across +
+         (own.length + own.width) * sqrt(along * along + across * across) + 1;
+}
+
+// Points within half a cell of each other share a cell in one of the eight grids that are shifted
+// by half a cell. Cells are hashed, and two that share a bucket only make the count larger.
+static int most_in_a_cell(const ts_paving *p, double cell) {
+  size_t buckets = BUCKETS_PER_FACE * p->nface + 1;
+  int most = 0;
+  for (int shift = 0; shift < 8; shift++) {
+    memset(p->bucket, 0, buckets * sizeof *p->bucket);
+    for (const face *f = p->face; f < p->face + p->nface; f++) {
+      if (f->width > cell / 2) continue;
+      uint64_t hash = hash_cell(f->facing, f->height / (LEVEL_WITHIN * cell));
+      for (int i = 0; i < 3; i++)
+        hash = hash_cell(hash, f->centre[i] / cell + 0.5 * (shift >> i & 1));
+      most = ts_imax(most, ++p->bucket[hash % buckets]);
+    }
+  }
+  return most;
+}
+
+int ts_tiles_in_reach(ts_paving *paving, int geom) {
+  const double coarser = sqrt(sqrt(2.0));
+  double cell = FINEST_CELL;
+  int level = 0;
+  for (; level < LEVELS - 1 && cell < 4 * paving->mj->geom_rbound[geom]; level++) cell *= coarser;
+  if (paving->crowd[level] < 0) paving->crowd[level] = most_in_a_cell(paving, cell);
+  return paving->crowd[level];
+}

@@ -1,0 +1,35 @@
+// An estimate of the contacts that a model can have, from its geoms' types, sizes and filters.
+#ifndef TS_MODELS_SURVEY_H
+#define TS_MODELS_SURVEY_H
+
+#include "models/model.h"
+
+typedef struct {
+  int64_t most;      // contacts, if every pair touched at once
+  int64_t expected;  // contacts of the densest heap that we expect
+  int most_rows;     // of one contact
+  int widest;        // dofs that one contact touches
+  double typical;    // the same, for a contact with the ground or a loose object
+  bool loose;        // there is such an object, and something else for it to touch
+} ts_survey;
+
+ts_survey ts_survey_contacts(ts_builder *b);
+
+// The dofs that are in one of two rows of dof_mask, but not in both.
+int ts_chain_length(const ts_tables *m, int mask1, int mask2);
+
+// ---- What a geom can lie on (paving.c) ----
+
+typedef struct ts_paving ts_paving;
+
+// Lasts until building ends.
+ts_paving *ts_survey_paving(ts_builder *b);
+
+// How many geoms like the fixed `tile` would pave the ground under the moving `geom`, or 0 if the
+// tile is the larger.
+double ts_tiles_under(const ts_paving *paving, int geom, int tile);
+
+// At least as many as the fixed geoms that are level, and near enough for `geom` to cover.
+int ts_tiles_in_reach(ts_paving *paving, int geom);
+
+#endif
