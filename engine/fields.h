@@ -74,7 +74,9 @@ typedef struct TS_ALIGNED(8) {
   X(int64_t,  total_niter,       1,              1) \
   X(int64_t,  total_updates,     1,              1) /* rank-1 updates of the Hessian's factor */ \
   X(int64_t,  total_factors,     1,              1) /* factorizations of the Hessian */ \
-  X(int64_t,  total_slab_steps,  1,              1) /* steps whose rows outgrew fast memory */
+  X(int64_t,  total_slab_steps,  1,              1) /* steps whose rows outgrew fast memory */ \
+  X(int32_t,  nconmax_needed,    1,              1) /* the most since the reset; 0 if all fitted */ \
+  X(int32_t,  njmax_needed,      1,              1)
 
 // Fields that callers do not see.
 #define TS_PRIVATE_FIELDS(X) \

@@ -136,7 +136,8 @@ TS_API ts_status ts_batch_hash(ts_batch *batch, void *stream, ts_error *error);
 // Waits for the work on the stream.
 TS_API ts_status ts_batch_wait(ts_batch *batch, void *stream, ts_error *error);
 
-// Bits of the field "status". They stay set until a reset.
+// Bits of the field "status". They stay set until a reset. With a full capacity, the field
+// "nconmax_needed" or "njmax_needed" holds the most that the world has needed.
 enum {
   TS_FLAG_NOT_FINITE = 1,     // NaN, infinity or a runaway value; the world stands still
   TS_FLAG_CONTACTS_FULL = 2,  // more than nconmax contacts; the deepest were kept

@@ -78,6 +78,14 @@ TS_FN void ts_flag(const ts_world *w, int flag) {
   TS_ONE { *TS_FIELD(w, status) |= flag; }
 }
 
+// Flags a full capacity, and keeps the most that it would have had to hold.
+TS_FN void ts_flag_full(const ts_world *w, int flag, int32_t *most, int needed) {
+  TS_ONE {
+    *TS_FIELD(w, status) |= flag;
+    *most = ts_imax(*most, needed);
+  }
+}
+
 // The point that a body's spatial vectors are about. Valid once the kinematics have run.
 TS_FN ts_vec3 ts_tree_com(const ts_world *w, int body) {
   return ((const ts_vec3 *)TS_FIELD(w, subtree_com))[w->m->body_rootid[body]];

@@ -6,6 +6,7 @@
 
 #define MAX_OVERFLOW_WORDS (1 << 29)
 #define MAX_CONTACTS (1 << 24)  // keeps the rows within an int; the arena is refused before it
+#define RANK_WINDOW 2048
 #define SPARE_CONTACTS 32
 
 static void choose_capacities(ts_builder *b, ts_survey found) {
@@ -63,13 +64,14 @@ void ts_build_capacity(ts_builder *b) {
   choose_capacities(b, found);
   double dense = dense_hessian_words(m), own = m->tile_pattern[ts_pattern_size(m->ntile) - 1];
   double overflow = arena_words(m, m->nconmax, found.widest, dense);
-  overflow =
-      fmax(overflow, fmin(2.0 * (double)found.most, 4096));  // room to rank an overflow by depth
+  overflow = fmax(overflow, 2 * fmin((double)found.most, RANK_WINDOW));
   if (overflow > MAX_OVERFLOW_WORDS) {
     ts_stop(b, TS_NO_MEMORY, "one world would need %.1f GiB for its constraints; lower nconmax",
             overflow * 4 / (1 << 30));
   }
-  m->plan.rankable = ts_pad4((int)overflow) / 2;
+  // A contact's rows take 28 words or more, so the window is never smaller than nconmax.
+  int window = ts_imax(RANK_WINDOW, 2 * m->nconmax);
+  m->plan.rank_window = ts_imin(window, ts_pad4((int)overflow) / 2 - 2 * m->nconmax);
   // A batch that varies dof_frictionloss may give any dof a row.
   m->plan.overflow_words = ts_pad4((int)overflow) + ts_row_words(m->nv) + 2 * TS_ARENA_MARGIN;
   m->plan.inertia_tile_words = (int)own;

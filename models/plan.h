@@ -86,7 +86,7 @@ enum { TS_STAGES(TS_DECLARE_STAGE) TS_NSTAGE };
   X(usual_arena_words)  /* a first guess at what it should hold for most steps not to spill */ \
   X(inertia_tile_words) /* M's tiles, which are the least that the Hessian has */ \
   X(overflow_words)         /* what the constraints need at the capacities */ \
-  X(rankable)           /* contacts of an overflow that an overflow arena ranks by depth */
+  X(rank_window)        /* contacts of an overflow that are ranked at a time; see deepest.h */
 // clang-format on
 
 #define TS_DECLARE_OFFSET(type, name, count, first, last) TS_BAKE(int, plan, name)

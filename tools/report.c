@@ -51,14 +51,24 @@ void report_add_measure(cJSON *report, const char *name, double value) {
   cJSON_AddItemToObject(report, name, report_measure(value));
 }
 
+static int largest(ts_batch *batch, const char *name) {
+  const ts_field field = host_field_read(batch, name);
+  const int32_t *values = field.data;
+  int most = 0;
+  for (int world = 0; world < field.worlds; world++)
+    if (values[world] > most) most = values[world];
+  free(field.data);
+  return most;
+}
+
 int report_add_flagged(cJSON *report, ts_batch *batch, uint64_t first_world) {
   static const struct {
     int32_t bits;
-    const char *meaning;
+    const char *meaning, *capacity, *needed;
   } causes[] = {
-      {TS_FLAG_NOT_FINITE, "met NaN, infinity or a runaway value"},
-      {TS_FLAG_CONTACTS_FULL, "had too many contacts; raise --set nconmax=N"},
-      {TS_FLAG_ROWS_FULL, "had too many constraint rows; raise --set njmax=N"},
+      {TS_FLAG_NOT_FINITE, "met NaN, infinity or a runaway value", NULL, NULL},
+      {TS_FLAG_CONTACTS_FULL, "had too many contacts", "nconmax", "nconmax_needed"},
+      {TS_FLAG_ROWS_FULL, "had too many constraint rows", "njmax", "njmax_needed"},
   };
   const ts_field field = host_field_read(batch, "status");
   const int32_t *status = field.data;
@@ -66,9 +76,13 @@ int report_add_flagged(cJSON *report, ts_batch *batch, uint64_t first_world) {
     int count = 0, first = 0;
     for (int world = 0; world < field.worlds; world++)
       if ((status[world] & causes[i].bits) && count++ == 0) first = world;
-    if (count)
-      say("%d of %d worlds (first: world %" PRIu64 ") %s", count, field.worlds,
-          first_world + (uint64_t)first, causes[i].meaning);
+    if (!count) continue;
+    char remedy[80] = "";
+    if (causes[i].capacity)
+      snprintf(remedy, sizeof remedy, "; this run needed --set %s=%d or more", causes[i].capacity,
+               largest(batch, causes[i].needed));
+    say("%d of %d worlds (first: world %" PRIu64 ") %s%s", count, field.worlds,
+        first_world + (uint64_t)first, causes[i].meaning, remedy);
   }
   int flagged = 0;
   for (int world = 0; world < field.worlds; world++) flagged += status[world] != 0;

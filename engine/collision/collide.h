@@ -16,21 +16,11 @@ TS_FN void ts_collide_closed_forms(const ts_world *w, ts_sink *sink) {
   if (ts_has(w->m, TS_FEATURE_SOLIDS)) ts_collide_plane_mesh(w, sink);
 }
 
-TS_FN void ts_rank_by_depth(const ts_world *w, int found) {
-  int count = ts_imin(found, ts_rankable(w->m));
-  TS_FOR (i, count) {
-    int rank = 0;
-    TS_ROLLED
-    for (int other = 0; other < count; other++) rank += ts_deeper(w->overflow, other, i);
-    ((int *)w->overflow)[ts_rankable(w->m) + i] = rank;
-  }
-}
-
 // Takes the caller's contacts. One between geoms that cannot collide gets no rows.
 TS_FN int ts_adopt_contacts(const ts_world *w) {
   const ts_tables *m = w->m;
   int given = *TS_FIELD(w, ncon), count = ts_imax(0, ts_imin(given, m->nconmax));
-  if (given > count) ts_flag(w, TS_FLAG_CONTACTS_FULL);
+  if (given > count) ts_flag_full(w, TS_FLAG_CONTACTS_FULL, TS_FIELD(w, nconmax_needed), given);
   TS_FOR (c, count) {
     int32_t *geoms = TS_FIELD(w, contact_geom) + 2 * (ptrdiff_t)c;
     ts_contact_link link = {-1, 0, 0};
@@ -52,20 +42,29 @@ TS_FN int ts_collide(const ts_world *w) {
   ts_box_blocks(w);
   ts_sink sink = {0, TS_SINK_IN_ORDER};
   TS_ROLLED
-  for (;; sink.pass++, sink.found = 0) {
+  for (int first = 0;; sink.found = -first) {  // the number of the window's first contact
     ts_collide_closed_forms(w, &sink);
     if (ts_has(w->m, TS_FEATURE_CONVEX)) ts_collide_convex(w, &sink);
     ts_barrier();
     if (sink.pass == TS_SINK_IN_ORDER) {
       if (sink.found <= w->m->nconmax) return sink.found;
-      ts_flag(w, TS_FLAG_CONTACTS_FULL);
+      ts_flag_full(w, TS_FLAG_CONTACTS_FULL, TS_FIELD(w, nconmax_needed), sink.found);
       ts_overflow_take(w);
+      sink.pass = TS_SINK_DEPTHS;
+      continue;
+    }
+    int window = w->m->plan.rank_window;
+    if (sink.pass == TS_SINK_DEPTHS) ts_merge_window(w, first, ts_imin(sink.found, window));
+    if (sink.found > window) {
+      first += window;
     } else if (sink.pass == TS_SINK_DEPTHS) {
-      ts_rank_by_depth(w, sink.found);
+      first = 0;
+      sink.pass = TS_SINK_BY_RANK;
     } else {
       ts_overflow_give(w);
       return w->m->nconmax;
     }
+    if (sink.pass == TS_SINK_BY_RANK) ts_place_window(w, first);
   }
 }
 

@@ -3,12 +3,12 @@
 #ifndef TS_ENGINE_COLLISION_SINK_H
 #define TS_ENGINE_COLLISION_SINK_H
 
+#include "engine/collision/deepest.h"
 #include "engine/collision/shape.h"
-#include "engine/world.h"
 #include "models/mixing.h"
 
-// A world with too many contacts collides twice more: to list their depths in the overflow arena,
-// and, once those are ranked, to keep the deepest.
+// A world with too many contacts collides again, as deepest.h describes. Those passes start `found`
+// below zero, so that a contact's number counts from the start of the window.
 enum { TS_SINK_IN_ORDER, TS_SINK_DEPTHS, TS_SINK_BY_RANK };
 
 typedef struct {
@@ -19,8 +19,6 @@ typedef struct {
 TS_FN float ts_friction_of(const ts_world *w, ts_pair pair, int direction) {
   return ts_pair_friction(w->m, ts_owner(w), pair, direction);
 }
-
-TS_FN int ts_rankable(const ts_tables *m) { return m->plan.rankable; }
 
 TS_FN ts_vec3 ts_across(ts_vec3 v, ts_vec3 unit) {
   return ts_add_scaled(v, unit, -ts_dot(v, unit));
@@ -49,12 +47,12 @@ TS_FN void ts_sink_put(const ts_world *w, const ts_sink *sink, int number, ts_pa
   const ts_tables *m = w->m;
   ptrdiff_t place = number;
   if (sink->pass != TS_SINK_IN_ORDER) {
-    if (number >= ts_rankable(m)) return;
+    if ((unsigned)number >= (unsigned)m->plan.rank_window) return;
     if (sink->pass == TS_SINK_DEPTHS) {
-      w->overflow[number] = contact.dist;
+      ts_ranking_of(w).depth[m->nconmax + number] = contact.dist;
       return;
     }
-    place = ((const int *)w->overflow)[ts_rankable(m) + number];
+    place = ts_ranking_of(w).place[number];
   }
   if (place >= m->nconmax) return;
   TS_FIELD(w, contact_geom)[2 * place] = pair.geom1;
@@ -79,12 +77,6 @@ TS_FN ts_pair ts_contact_pair(const ts_world *w, int contact) {
   ts_pair pair = {(uint16_t)geoms[0], (uint16_t)geoms[1],
                   TS_FIELD(w, contact_link)[contact].explicit_id, 0};
   return pair;
-}
-
-// A total order by depth, NaN included, with ties to the earlier contact.
-TS_FN bool ts_deeper(const float *dist, int a, int b) {
-  float x = ts_min(dist[a], INFINITY), y = ts_min(dist[b], INFINITY);
-  return x < y || (x == y && a < b);
 }
 
 #endif

@@ -134,11 +134,15 @@ TS_FN void ts_export_contact_forces(const ts_world *w, const ts_problem *p, int 
   }
 }
 
-// With too many rows, the deepest contacts get theirs. contact_force serves as scratch.
-TS_FN void ts_ration_rows(const ts_world *w, int ncon, int room) {
+// With `nefc` rows, which are too many, the deepest contacts get theirs. contact_force serves as
+// scratch. The rows reported as needed leave room for any contacts that were dropped.
+TS_FN void ts_ration_rows(const ts_world *w, int ncon, int nefc, int room) {
+  const ts_tables *m = w->m;
+  int dropped = ncon < m->nconmax ? 0 : ts_imax(*TS_FIELD(w, nconmax_needed) - ncon, 0);
   ts_contact_link *link = TS_FIELD(w, contact_link);
   float *needed = TS_FIELD(w, contact_force);
-  ts_flag(w, TS_FLAG_ROWS_FULL);
+  ts_flag_full(w, TS_FLAG_ROWS_FULL, TS_FIELD(w, njmax_needed),
+               nefc + dropped * m->most_contact_rows);
   TS_FOR (c, ncon) {
     int rows = link[c].rows;
     TS_ROLLED

@@ -38,7 +38,7 @@ TS_FN ts_row_counts ts_count_rows(const ts_world *w, int ncon) {
                             units + rows + ts_tally(contact_rows)};
     ts_barrier();
     if (counts.nefc <= m->njmax) return counts;
-    ts_ration_rows(w, ncon, m->njmax - units - rows);
+    ts_ration_rows(w, ncon, counts.nefc, m->njmax - units - rows);
   }
 }
 

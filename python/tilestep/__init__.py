@@ -1,6 +1,7 @@
 """Steps thousands of MuJoCo worlds at once, with the same bits on a CPU and a GPU."""
 
 from tilestep import _c, linalg
+from tilestep._overflow import CapacityWarning
 from tilestep.env import Env
 from tilestep.kernels import Kernels
 from tilestep.named import Element
@@ -13,6 +14,7 @@ from tilestep.tasks import Task
 from tilestep.view import View
 
 __all__ = [
+    "CapacityWarning",
     "Element",
     "Env",
     "Kernels",

@@ -15,6 +15,7 @@ modules = [
   '_model.py',
   '_mujoco_worlds.py',
   '_native.pyi',
+  '_overflow.py',
   '_streams.py',
   'env.py',
   'gym.py',

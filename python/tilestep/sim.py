@@ -11,7 +11,7 @@ import mujoco
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tilestep import _c, _checks, _dlpack, _model, named
+from tilestep import _c, _checks, _dlpack, _model, _overflow, named
 from tilestep._batch import Batch
 from tilestep.kernels import Kernels
 from tilestep.named import Element
@@ -52,6 +52,7 @@ class Sim:
         "_dropped",
         "_fields",
         "_first",
+        "_overflow",
         "_recorder",
         "_roles",
     )
@@ -78,6 +79,7 @@ class Sim:
         self._find_fields()
         if outputs is not None:
             self._set_outputs(_checks.names(outputs))
+        self._overflow = _overflow.Watch(self._fields)
         self.set_noise(0)
 
     def _set_outputs(self, names: list[str]) -> None:
@@ -207,6 +209,7 @@ class Sim:
             if refresh:
                 self.refresh(stream=stream)
             self._batch.warn_once()
+            self._overflow.warn(stream)
 
     def _force_shape(self) -> tuple[int, ...]:
         return *self.xfrc_applied.shape[:2], 3
@@ -219,19 +222,22 @@ class Sim:
         """Bring every derived field up to the state. It changes no trajectory."""
         self._batch.call_masked(_c.forward, mask=mask, stream=stream)
         self._batch.warn_once()
+        self._overflow.warn(stream)
 
     def reset(self, mask: object = None, *, stream: object = None) -> None:
         """Return state, inputs and reports to the start: keyframe 0, or else `qpos0`."""
         self._batch.call_masked(_c.reset, mask=mask, stream=stream)
 
     def wait(self, *, stream: object = None) -> None:
-        """Wait for the work on the stream."""
+        """Wait for the work on the stream, and warn if a world has outgrown a capacity."""
         self._batch.call(_c.wait, stream=stream)
+        self._overflow.warn(stream, may_wait=True)
 
     def hash(self, *, stream: object = None) -> NDArray[np.uint64]:
         """Each world's hash of its state, as the command prints it, in NumPy. It waits."""
         with self._batch.turn:
             self._batch.call(_c.write_hash, stream=stream)
+            self._overflow.warn(stream, may_wait=True)
             return self._fields["hash"].read(stream=stream)
 
     def set_noise(

@@ -16,6 +16,7 @@ static const scene scenes[] = {
     {TS_SOURCE_DIR "/scenes/dex_hand/scene.xml", "nconmax=6"},
     {TEST_SCENE("contacts"), "cone=elliptic"},
     {TEST_SCENE("contacts"), "nconmax=3"},
+    {TS_SOURCE_DIR "/tests/engine/crossed_racks.xml", "nconmax=300"},
     {TEST_SCENE("tiles"), NULL},
     {TEST_SCENE("terrain"), NULL},
     {TEST_SCENE("wrapping"), NULL},

@@ -8,6 +8,7 @@
 #include "tests/harness.h"
 
 #define HUMANOID TS_SOURCE_DIR "/scenes/humanoid/scene.xml"
+#define CROSSED_RACKS TS_SOURCE_DIR "/tests/engine/crossed_racks.xml"
 #define WORLDS 4
 
 // Four balls that overlap the floor by 1, 4, 2 and 3 cm.
@@ -140,6 +141,51 @@ START_TEST(an_overflow_keeps_the_deepest_contacts) {
 }
 END_TEST
 
+START_TEST(an_overflow_reports_what_it_needed_until_a_reset) {
+  const char *const settings[][3] = {{"nconmax=2"}, {"njmax=9"}, {"nconmax=3", "njmax=9"}, {NULL}};
+  ts_model *model = model_from_xml(balls, settings[_i]);
+  ts_batch *batch = cpu_batch(model, 1);
+  ck_ok(ts_batch_step(batch, 1, NULL, &error));
+  floats(batch, "qpos", 0)[2] = 1;  // a later step needs less
+  ck_ok(ts_batch_step(batch, 1, NULL, &error));
+  ck_assert_int_eq(integer(batch, "nconmax_needed", 0), _i == 0 || _i == 2 ? 4 : 0);
+  ck_assert_int_eq(integer(batch, "njmax_needed", 0), _i == 1 || _i == 2 ? 16 : 0);
+  ck_ok(ts_batch_reset(batch, NULL, NULL, &error));
+  ck_assert_int_eq(integer(batch, "nconmax_needed", 0) + integer(batch, "njmax_needed", 0), 0);
+  ts_batch_free(batch);
+  ts_model_free(model);
+}
+END_TEST
+
+// The scene has several windows of contacts, with deep ones and ties in each. Those that are kept
+// must be the deepest of all, deepest first, with ties in the order in which they were found.
+START_TEST(the_deepest_are_kept_of_any_number) {
+  const char *const settings[] = {"nconmax=0", "nconmax=1", "nconmax=7", "nconmax=1100"};
+  ts_model *roomy = model_from_file(CROSSED_RACKS, SETTINGS("nconmax=5000"));
+  ts_model *tight = model_from_file(CROSSED_RACKS, SETTINGS(settings[_i]));
+  ts_batch *all = cpu_batch(roomy, 1), *kept = cpu_batch(tight, 1);
+  ck_ok(ts_batch_forward(all, NULL, NULL, &error));
+  ck_ok(ts_batch_forward(kept, NULL, NULL, &error));
+  int found = integer(all, "ncon", 0);
+  ck_assert_int_eq(found, 4 * 34 * 34);
+  ck_assert_int_eq(integer(kept, "nconmax_needed", 0), found);
+  ck_assert_int_eq(integer(kept, "ncon", 0), ts_model_size(tight, "nconmax"));
+  float *dist = floats(all, "contact_dist", 0);
+  for (ptrdiff_t rank = 0; rank < integer(kept, "ncon", 0); rank++) {
+    ptrdiff_t deepest = 0;
+    for (int c = 1; c < found; c++) deepest = dist[c] < dist[deepest] ? c : deepest;
+    ck_assert(floats(kept, "contact_dist", 0)[rank] == dist[deepest]);
+    ck_assert_mem_eq(floats(kept, "contact_pos", 0) + 3 * rank,
+                     floats(all, "contact_pos", 0) + 3 * deepest, sizeof(float[3]));
+    dist[deepest] = INFINITY;
+  }
+  ts_batch_free(all);
+  ts_batch_free(kept);
+  ts_model_free(roomy);
+  ts_model_free(tight);
+}
+END_TEST
+
 START_TEST(controls_are_uniform_held_and_clipped) {
   ts_model *model = model_from_xml(
       "<mujoco><worldbody><body><joint name='j'/><geom size='1'/></body></worldbody><actuator>"
@@ -261,6 +307,8 @@ int main(void) {
   tcase_add_loop_test(tests, a_wild_value_flags_its_world_alone_and_a_reset_cures_it, 0, 18);
   tcase_add_test(tests, a_step_that_runs_away_is_flagged_and_not_taken);
   tcase_add_loop_test(tests, an_overflow_keeps_the_deepest_contacts, 0, 2);
+  tcase_add_loop_test(tests, an_overflow_reports_what_it_needed_until_a_reset, 0, 4);
+  tcase_add_loop_test(tests, the_deepest_are_kept_of_any_number, 0, 4);
   tcase_add_test(tests, controls_are_uniform_held_and_clipped);
   tcase_add_test(tests, bad_calls_name_their_cause);
   tcase_add_loop_test(tests, every_phase_is_timed_whichever_way_a_step_goes, 0, 4);

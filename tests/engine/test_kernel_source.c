@@ -35,6 +35,7 @@ static const struct {
   int arch;
 } kernels[] = {
     {TEST_SCENE("sensors_delay"), {TS_KERNEL_STEP, 4, 168, false}, TS_DETERMINISTIC, 80},
+    {TEST_SCENE("contacts"), {TS_KERNEL_COLLIDE, 32, 96, false}, TS_DETERMINISTIC, 90},
     {TEST_SCENE("fluid"), {TS_KERNEL_SOLVE, 32, 128, false}, TS_FAST, 89},
     {TEST_SCENE("wrapping"), {TS_KERNEL_FORCES, 96, 64, false}, TS_DETERMINISTIC, 90},
     {TS_SOURCE_DIR "/scenes/dex_hand/scene.xml",

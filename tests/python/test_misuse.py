@@ -124,6 +124,7 @@ except ImportError as failure:
 
 
 @pytest.mark.parametrize("scene", ["dex_hand", *SMALL_SCENES], ids=lambda path: Path(path).stem)
+@pytest.mark.filterwarnings("ignore::tilestep.CapacityWarning")
 def test_rubbish_in_any_field_is_cured_by_a_reset(scene):
     sim, random = shaken(scene, 2, "cpu", steps=3), np.random.default_rng(0)
     scan, force = sim.rays([(0, 0, 1)], DOWN), np.zeros(sim.xpos.shape, np.float32)

@@ -3,6 +3,7 @@
 import re
 import threading
 import time
+import warnings
 from pathlib import Path
 
 import mujoco
@@ -39,6 +40,33 @@ def test_settings_reach_the_worlds_and_the_model():
     sim.step(10)
     assert sim.qvel.read()[0, 2] == pytest.approx(-0.02, rel=1e-4)
     assert (sim.model.opt.timestep, sim.contact_dist.shape) == (0.001, (1, 9))
+
+
+@pytest.mark.parametrize(("capacity", "each"), [("nconmax", 1), ("njmax", 4)])
+def test_an_overflow_warns_with_the_number_needed(device, capacity, each):
+    model = mujoco.MjModel.from_xml_string(
+        "<mujoco><worldbody><geom type='plane' size='1 1 1'/><replicate count='8' offset='1 0 0'>"
+        "<body pos='0 0 1'><freejoint/><geom size='.1'/></body></replicate></worldbody></mujoco>"
+    )
+    sim = tilestep.Sim(model, 3, device, settings={capacity: 2 * each})
+
+    def land(balls):
+        qpos = sim.qpos.read()
+        qpos[1, 2 : 7 * balls : 7] = 0.09
+        sim.qpos.write(qpos)
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            sim.step()
+            if device != "cpu":
+                sim.wait()
+        return [str(w.message) for w in caught if w.category is tilestep.CapacityWarning]
+
+    assert land(2) == []
+    (message,) = land(4)
+    assert re.match(f"1 of 3 worlds .* up to {4 * each}; .*'{capacity}': {5 * each}}}", message)
+    assert land(5) == []
+    assert f"up to {8 * each};" in land(8)[0]
+    assert sim.fields[f"{capacity}_needed"].read().tolist() == [0, 8 * each, 0]
 
 
 def test_notes_become_warnings():

@@ -64,7 +64,14 @@ def test_a_world_can_be_rerun_alone(tilestep):
 
 @pytest.mark.parametrize(
     "flag",
-    ["--threads=1", "--force-slab=1", "--force-slab=2", "--pool-bytes=3000", "--team-width=64", "--mode=deterministic"],
+    [
+        "--threads=1",
+        "--force-slab=1",
+        "--force-slab=2",
+        "--pool-bytes=3000",
+        "--team-width=64",
+        "--mode=deterministic",
+    ],
 )
 def test_flags_that_keep_the_bits(tilestep, flag):
     assert tilestep.hash(*SHORT, flag) == tilestep.hash(*SHORT, "--threads", 2)
@@ -128,6 +135,18 @@ def test_a_flagged_world_gives_status_1_and_its_cause(tilestep):
     assert done.returncode == 1
     assert "(first: world 7) had too many contacts" in done.stderr
     assert tilestep.json("bench", *SHORT, "--set=nconmax=1", status=1)["flagged_worlds"] == 3
+
+
+@pytest.mark.parametrize(("capacity", "needed"), [("nconmax", 3), ("njmax", 12)])
+def test_an_overflow_gives_the_capacity_needed(tilestep, tmp_path, capacity, needed):
+    (tmp_path / "tripod.xml").write_text(
+        "<mujoco><worldbody><geom type='plane' size='1 1 1'/><body pos='0 0 .099'><freejoint/>"
+        "<replicate count='3' euler='0 0 120'><geom size='.1' pos='.3 0 0'/></replicate>"
+        "</body></worldbody></mujoco>"
+    )
+    run = ("run", tmp_path / "tripod.xml", "--worlds=2", "--steps=3")
+    assert f"needed --set {capacity}={needed} or" in tilestep(*run, f"--set={capacity}=1").stderr
+    assert tilestep.json(*run, f"--set={capacity}={needed}")["flagged_worlds"] == 0
 
 
 def test_bench_takes_the_steps_of_run(tilestep):
