@@ -24,7 +24,8 @@ ts_status ts_out_of_memory(const ts_batch *batch, double needed, double availabl
 
 // Points the fields into the batch's memory, if it has any yet. Returns the bytes that they take.
 static size_t place_fields(ts_batch *batch) {
-  const ts_tables *m = &batch->model->tables;
+  ts_tables sizes = batch->model->tables, *m = &sizes;
+  sizes.ngeom_row = sizes.nposed;  // see add_static_rows
   size_t used = 0, worlds = (size_t)batch->options.worlds;
 #define PLACE(type, name, count, width)                                     \
   batch->data.name = batch->memory ? (void *)(batch->memory + used) : NULL; \
@@ -32,6 +33,35 @@ static size_t place_fields(ts_batch *batch) {
       (worlds * (size_t)(count) * (width) * sizeof(type) / FIELD_ALIGNMENT + 1) * FIELD_ALIGNMENT;
   TS_FIELDS(PLACE)
   return used;
+}
+
+static size_t all_geom_rows_bytes(const ts_batch *batch, int width) {
+  size_t rows = (size_t)batch->options.worlds * (size_t)batch->tables.ngeom;
+  return (sizeof(float) * rows * (size_t)width / FIELD_ALIGNMENT + 1) * FIELD_ALIGNMENT;
+}
+
+// With static geoms, geom_xpos and geom_xmat move to memory of their own, which can be given back.
+static ts_status add_static_rows(ts_batch *batch, ts_error *error) {
+  if (!batch->tables.nstatic) return TS_OK;
+  size_t positions = all_geom_rows_bytes(batch, 3),
+         bytes = positions + all_geom_rows_bytes(batch, 9);
+  void *rows = NULL;
+  ts_status status = batch->calls->allocate_zeros(batch, bytes, &rows, error);
+  batch->all_geom_rows = rows;
+  if (status) return status;
+  batch->data.geom_xpos = rows;
+  batch->data.geom_xmat = batch->all_geom_rows + positions / sizeof(float);
+  batch->memory_bytes += (int64_t)bytes;
+  return TS_OK;
+}
+
+void ts_drop_static_rows(ts_batch *batch) {
+  if (!batch->all_geom_rows || batch->has_posed) return;
+  ts_batch_release(batch, batch->all_geom_rows);
+  batch->all_geom_rows = NULL;
+  batch->memory_bytes -= (int64_t)(all_geom_rows_bytes(batch, 3) + all_geom_rows_bytes(batch, 9));
+  batch->tables.ngeom_row = batch->tables.nposed;
+  place_fields(batch);
 }
 
 static ts_status check_options(const ts_batch_options *o, ts_error *error) {
@@ -86,8 +116,9 @@ ts_status ts_batch_create(const ts_model *model, const ts_batch_options *options
   if (!status) status = batch->calls->open(batch, place_fields(batch), error);
   if (!status) {
     place_fields(batch);
-    status = ts_batch_reset(batch, NULL, NULL, error);
+    status = add_static_rows(batch, error);
   }
+  if (!status) status = ts_batch_reset(batch, NULL, NULL, error);
   if (!status) status = ts_batch_wait(batch, NULL, error);
   if (status) {
     ts_batch_free(batch);
@@ -99,6 +130,7 @@ ts_status ts_batch_create(const ts_model *model, const ts_batch_options *options
 
 void ts_batch_free(ts_batch *batch) {
   if (batch) ts_free_varied(batch);
+  if (batch) ts_batch_release(batch, batch->all_geom_rows);
   if (batch && batch->calls) batch->calls->close(batch);
   free(batch);
 }
@@ -140,9 +172,15 @@ ts_status ts_batch_profile(ts_batch *batch, int64_t *ticks, ts_error *error) {
   return TS_OK;
 }
 
+ts_status ts_run_job(ts_batch *batch, const ts_job *job, void *stream, ts_error *error) {
+  batch->has_posed |=
+      job->kind <= TS_JOB_FORWARD || job->kind == TS_JOB_QUERY || job->kind == TS_JOB_RAYS;
+  return batch->calls->run(batch, job, stream, error);
+}
+
 static ts_status run(ts_batch *batch, ts_job job, void *stream, ts_error *error) {
   if (!batch) return ts_fail(error, TS_BAD_INPUT, "the batch is NULL");
-  return batch->calls->run(batch, &job, stream, error);
+  return ts_run_job(batch, &job, stream, error);
 }
 
 ts_status ts_batch_step(ts_batch *batch, int steps, void *stream, ts_error *error) {

@@ -33,6 +33,8 @@ typedef struct {
   // Starts to compile the model's own kernels, if that is still to do, and changes over to them if
   // they are ready. It keeps `kernels` up to date. NULL where a backend has no such kernels.
   ts_status (*specialize)(ts_batch *batch, bool wait, ts_error *error);
+  // As `allocate`, but it holds zeros by the time that it returns.
+  ts_status (*allocate_zeros)(ts_batch *batch, size_t bytes, void **array, ts_error *error);
 } ts_backend_calls;
 
 struct ts_batch {
@@ -44,6 +46,8 @@ struct ts_batch {
   void *backend;  // its own state
   char *memory;   // of all the fields
   ts_data data;
+  float *all_geom_rows;     // geom_xpos and geom_xmat, while they have rows for static geoms
+  bool has_posed;           // a job that reads or writes those has been given
   uint64_t dropped_fields;  // derived fields that the caller cannot read; see outputs.c
   ts_noise noise;           // hold is 0 until it is set; its replay is the member below
   float *replay;
@@ -61,6 +65,12 @@ extern const ts_backend_calls ts_cuda_calls;  // in a build with CUDA
 // The fields that vary, in the order of the calls to ts_batch_vary, until 0 is returned.
 int ts_varied_field_at(const ts_batch *batch, int index, ts_field *field);
 void ts_free_varied(ts_batch *batch);
+
+// Hands a job to the backend.
+ts_status ts_run_job(ts_batch *batch, const ts_job *job, void *stream, ts_error *error);
+
+// Frees the static geoms' rows of geom_xpos and geom_xmat, unless a CUDA graph may use them.
+void ts_drop_static_rows(ts_batch *batch);
 
 // Whether ts_batch_set_outputs has left that field out.
 bool ts_field_is_dropped(const ts_batch *batch, const char *name);

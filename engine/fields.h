@@ -36,8 +36,8 @@ typedef struct TS_ALIGNED(8) {
   X(float,    xquat,             m->nbody,       4) \
   X(float,    xmat,              m->nbody,       9) \
   X(float,    xipos,             m->nbody,       3) \
-  X(float,    geom_xpos,         m->ngeom,       3) \
-  X(float,    geom_xmat,         m->ngeom,       9) \
+  X(float,    geom_xpos,         m->ngeom_row,   3) \
+  X(float,    geom_xmat,         m->ngeom_row,   9) \
   X(float,    site_xpos,         m->nsite,       3) \
   X(float,    site_xmat,         m->nsite,       9) \
   X(float,    subtree_com,       m->nbody,       3) \

@@ -77,7 +77,7 @@ static int wide_lanes(const ts_tables *m, ts_kernel_kind kind, const ts_gpu *gpu
   bool forces = kind == TS_KERNEL_FORCES;
   int each = bytes_per_warp(gpu, forces ? LEAST_REGISTERS : TS_BUILT_IN_REGISTERS);
   int warps = ts_imax((m->nv + 12) / 28, (4 * ts_kernel_window(m, kind, 1).end + each / 2) / each);
-  if (forces) warps = ts_imax(warps, ts_imin((m->ngeom + m->nsite) / 128, 4));
+  if (forces) warps = ts_imax(warps, ts_imin((m->nposed + m->nsite) / 128, 4));
   if (!forces && warps == 2) warps = 1;
   return 32 * clamp(warps, 1, TS_MAX_WARPS);
 }
@@ -94,7 +94,7 @@ static int narrow_lanes(const ts_tables *m, int worlds, const ts_gpu *gpu) {
 
 // Deferring convex pairs costs two launches, which only pairs enough to fill the GPU repay.
 static bool defers(const ts_tables *m, const ts_batch_options *o, const ts_gpu *gpu) {
-  int pairs = m->family_adr[TS_FAMILY_CONVEX + 1] - m->family_adr[TS_FAMILY_CONVEX];
+  int pairs = m->nconvex_pair;
   int64_t lanes = 32LL * gpu->sms * gpu->warps;
   return pairs >= 4 * TS_CONVEX_BATCH && (int64_t)pairs * o->worlds >= 2 * lanes &&
          !o->given_contacts && !(m->features & TS_FEATURE_HFIELD);

@@ -97,5 +97,6 @@ ts_status ts_batch_set_outputs(ts_batch *batch, const char *const *names, ts_err
   }
   batch->dropped_fields = ~kept;
   batch->tables.skipped_outputs = skipped_outputs(&batch->model->tables, kept);
+  if (!(kept & (DERIVED_BIT(geom_xpos) | DERIVED_BIT(geom_xmat)))) ts_drop_static_rows(batch);
   return TS_OK;
 }

@@ -40,8 +40,7 @@ TS_HOST_FN size_t ts_handoff_bytes(const ts_plan *plan, bool defers) {
 
 // A collision kernel's fast memory leaves out the words of the memory plan before this one.
 TS_HOST_FN int ts_collision_window_begin(const ts_tables *m) {
-  int begin = m->plan.geom_ball < m->plan.geom_xquat ? m->plan.geom_ball : m->plan.geom_xquat;
-  return m->nblock && m->plan.block_box < begin ? m->plan.block_box : begin;
+  return m->plan.geom_ball < m->plan.geom_xquat ? m->plan.geom_ball : m->plan.geom_xquat;
 }
 
 #endif

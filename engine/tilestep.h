@@ -174,7 +174,8 @@ TS_API int ts_batch_field_at(const ts_batch *batch, int index, ts_field *field);
 // Names the derived fields that the caller reads, in a NULL-terminated list, so that steps can skip
 // the others; without `sensordata` they skip the sensors. State, inputs, reports, ncon, nefc and
 // solver_niter always stay, and no bit of what stays changes. The other fields leave the batch for
-// good: asking for one fails, and an address taken earlier must no longer be read.
+// good: asking for one fails, and an address taken earlier must no longer be read. Before the
+// first step, leaving out geom_xpos and geom_xmat frees what they hold for static geoms.
 TS_API ts_status ts_batch_set_outputs(ts_batch *batch, const char *const *names, ts_error *error);
 
 // Copy a whole field from or to host memory, after the work on the stream, and wait.

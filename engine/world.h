@@ -21,6 +21,7 @@ typedef struct {
       overflow;  // m->plan.overflow_words, to be used between ts_overflow_take and ts_overflow_give
   int *overflow_lock;  // NULL if no other team can use this overflow arena
   bool given_contacts;
+  bool is_sandbox;
   int stands_for;  // in a sandbox, whose index is 0: that of its world
   int64_t *ticks;  // [worlds, TS_PHASES], or NULL if the step is not timed
   int *arena_use;  // [2, TS_ARENA_SAMPLES] words without J and with it; NULL if not sampled

@@ -28,6 +28,36 @@ static inline ts_four ts_four_less(ts_four from, float scale, ts_four four) {
 #endif
 }
 
+// As ts_min and ts_max, for each of the four.
+static inline ts_four ts_four_min(ts_four a, ts_four b) {
+#ifdef __x86_64__
+  return _mm_min_ps(a, b);
+#else
+  for (int i = 0; i < 4; i++) a[i] = a[i] < b[i] ? a[i] : b[i];
+  return a;
+#endif
+}
+
+static inline ts_four ts_four_max(ts_four a, ts_four b) {
+#ifdef __x86_64__
+  return _mm_max_ps(a, b);
+#else
+  for (int i = 0; i < 4; i++) a[i] = a[i] > b[i] ? a[i] : b[i];
+  return a;
+#endif
+}
+
+// A bit for each place where a <= b.
+static inline uint32_t ts_four_at_most(ts_four a, ts_four b) {
+#ifdef __x86_64__
+  return (uint32_t)_mm_movemask_ps(_mm_cmple_ps(a, b));
+#else
+  uint32_t bits = 0;
+  for (int i = 0; i < 4; i++) bits |= (uint32_t)(a[i] <= b[i]) << i;
+  return bits;
+#endif
+}
+
 static inline void ts_fours_transpose(ts_four a[4]) {
   ts_four b[4] = {a[0], a[1], a[2], a[3]};
   for (int i = 0; i < 4; i++) a[i] = (ts_four){b[0][i], b[1][i], b[2][i], b[3][i]};

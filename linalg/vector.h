@@ -177,4 +177,20 @@ TS_COLD_FN ts_vec3 ts_quat_log(ts_quat q) {
   return ts_scale(axis, q.w < 0.0f ? -angle : angle);
 }
 
+typedef struct {
+  ts_vec3 pos;
+  ts_quat quat;
+} ts_pose;
+
+TS_FN ts_pose ts_pose_of(ts_vec3 pos, ts_quat quat) {
+  ts_pose pose = {pos, quat};
+  return pose;
+}
+
+// `inner`, which is given in the frame of `outer`, in the frame that `outer` is given in.
+TS_FN ts_pose ts_compose(ts_pose outer, ts_pose inner) {
+  return ts_pose_of(ts_add(outer.pos, ts_rotate(outer.quat, inner.pos)),
+                    ts_quat_mul(outer.quat, inner.quat));
+}
+
 #endif

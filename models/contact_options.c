@@ -1,8 +1,8 @@
 // The rarer settings of constraints: moving and sticky surfaces, override, noslip and diagexact.
 #include <mujoco/mujoco.h>
 
-#include "models/mixing.h"
 #include "models/model.h"
+#include "models/pair_filter.h"
 
 static void build_surfaces(ts_builder *b) {
   const mjModel *mj = b->mj;
@@ -33,29 +33,27 @@ static bool same(kept a, kept b) {
   return a.dim == b.dim && a.gap == b.gap && a.adhesion == b.adhesion;
 }
 
-// Gives every candidate a row of the pair tables, after the model's own. Returns the rows.
-static int make_pairs_explicit(ts_builder *b, kept *rows) {
+// The pair tables get a row for each kind of pair, after the model's own. Returns how many in all.
+static int list_rows(ts_builder *b, kept *rows) {
   const ts_tables *m = b->m;
   int count = m->npair;
   for (int p = 0; p < count; p++) rows[p] = kept_by(m, (ts_pair){.explicit_id = (int16_t)p});
-  for (int i = 0; i < m->ncandidate; i++) {
-    ts_pair *pair = (ts_pair *)m->candidate + i;
-    if (pair->explicit_id >= 0) continue;
+  for (ts_pair_walk walk = {0}; ts_next_pair(b, &walk);) {
+    if (walk.pair.explicit_id >= 0) continue;
     int p = m->npair;
-    rows[count] = kept_by(m, *pair);
+    rows[count] = kept_by(m, walk.pair);
     while (p < count && !same(rows[p], rows[count])) p++;
     if (p == INT16_MAX) ts_stop(b, TS_UNSUPPORTED, "too many kinds of contact to override");
     count += p == count;
-    pair->explicit_id = (int16_t)p;
   }
   return count;
 }
 
-// The step then needs no code for the flag.
+// Every pair becomes explicit, so the narrow phase and the rows need no code for the flag.
 static void override_contacts(ts_builder *b) {
   const mjOption *opt = &b->mj->opt;
   kept *rows = ts_scratch(b, INT16_MAX + 1, sizeof *rows);
-  int count = make_pairs_explicit(b, rows), *dim = TS_NEW_TABLE(b, pair_dim, count);
+  int count = list_rows(b, rows), *dim = TS_NEW_TABLE(b, pair_dim, count);
   float *gap = TS_NEW_TABLE(b, pair_gap, count), *margin = TS_NEW_TABLE(b, pair_margin, count);
   float *adhesion = TS_NEW_TABLE(b, pair_adhesion, count);
   float *friction = TS_NEW_TABLE(b, pair_friction, 5 * count);
@@ -71,6 +69,11 @@ static void override_contacts(ts_builder *b) {
     mju_n2f(solimp + mjNIMP * p, opt->o_solimp, mjNIMP);
     mju_n2f(friction + 5 * p, opt->o_friction, 5);
     widest_gap = ts_max(widest_gap, gap[p]);
+  }
+  b->m->noverride = count - b->m->npair;
+  ts_pair *listed = (ts_pair *)b->m->candidate;
+  for (ts_pair *pair = listed; pair < listed + b->m->ncandidate; pair++) {
+    if (pair->explicit_id < 0) pair->explicit_id = (int16_t)ts_override_row(b->m, *pair);
   }
   float *reach = (float *)b->m->geom_reach, more = ts_max((float)opt->o_margin, 0) + widest_gap;
   for (int g = 0; g < b->m->ngeom; g++) reach[g] += reach[g] < 0 ? -more : more;

@@ -194,9 +194,9 @@ static void need_hull(ts_builder *b, int geom, float *rbound) {
 void ts_build_hulls(ts_builder *b) {
   const mjModel *mj = b->mj;
   float *rbound = ts_scratch(b, (size_t)mj->nmesh, sizeof *rbound);
-  for (int i = 0; i < b->m->ncandidate; i++) {
-    need_hull(b, b->m->candidate[i].geom1, rbound);
-    need_hull(b, b->m->candidate[i].geom2, rbound);
+  for (ts_pair_walk walk = {0}; mj->nmesh && ts_next_pair(b, &walk);) {
+    need_hull(b, walk.pair.geom1, rbound);
+    need_hull(b, walk.pair.geom2, rbound);
   }
   for (int g = 0; g < mj->ngeom; g++) {
     if (ts_distance_is_sensed(mj, g)) need_hull(b, g, rbound);

@@ -63,14 +63,16 @@ typedef struct TS_ALIGNED(8) {
   uint16_t part;          // a pair with many contacts is listed once for each part of them
 } ts_pair;
 
-// Geoms are boxed in blocks of consecutive indices, which tend to share a body or a tree.
-#define TS_GEOM_BLOCK 32
-
-// Consecutive candidates that pair one geom with geoms of one block.
+// What MuJoCo's filters need to know of a geom.
 typedef struct TS_ALIGNED(16) {
-  int geom, block;
-  int first, count;
-} ts_run;
+  int contype, conaffinity;
+  uint16_t weld;    // stands for its body_weldid
+  uint16_t parent;  // the same for a parent that it cannot touch, or else `weld` again
+  uint16_t type;
+  uint16_t moves;  // whether its welded body has dofs
+} ts_geom_filter;
+
+#define TS_NGEOM_TYPE (TS_GEOM_MESH + 1)
 
 typedef struct TS_ALIGNED(8) {
   float timeconst, dampratio;  // or, when not positive, minus the stiffness and the damping

@@ -23,10 +23,10 @@ static void run_steps(ts_builder *b, const char *const *settings) {
   ts_build_damping(b);
   ts_build_sources(b);
   ts_build_pairs(b);
-  ts_build_runs(b);
   ts_build_contact_options(b);
   ts_build_sensors(b);
   ts_build_rays(b);
+  ts_build_bvh(b);
   ts_build_hulls(b);
   ts_build_hfields(b);
   ts_build_capacity(b);

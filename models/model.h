@@ -76,10 +76,11 @@ void ts_build_tendons(ts_builder *b);
 void ts_build_damping(ts_builder *b);
 void ts_build_sources(ts_builder *b);
 void ts_build_pairs(ts_builder *b);
-void ts_build_runs(ts_builder *b);
+void ts_build_statics(ts_builder *b);  // a part of it, for a large model
 void ts_build_contact_options(ts_builder *b);
 void ts_build_sensors(ts_builder *b);
 void ts_build_rays(ts_builder *b);
+void ts_build_bvh(ts_builder *b);
 void ts_build_hulls(ts_builder *b);
 void ts_build_hfields(ts_builder *b);
 void ts_build_capacity(ts_builder *b);
@@ -104,8 +105,18 @@ typedef struct {
 
 ts_pair_kind ts_pair_kind_of(int type1, int type2);
 
-// Whether MuJoCo's filters let two geoms collide.
-bool ts_passes_filters(const ts_builder *b, int g1, int g2);
+// Visits each pair that may collide, listed or not, without its further parts:
+//   for (ts_pair_walk walk = {0}; ts_next_pair(b, &walk);) ... walk.pair ...
+typedef struct {
+  ts_pair pair;
+  int listed, collider, other;
+} ts_pair_walk;
+
+bool ts_next_pair(const ts_builder *b, ts_pair_walk *walk);
+
+bool ts_could_be_static(const struct mjModel_ *mj, int geom);
+bool ts_collides(const struct mjModel_ *mj, int geom);  // by its contype and conaffinity
+bool ts_is_collider(const ts_builder *b, int geom);     // see ncollider
 
 // The most contacts that we expect between a height field and a geom.
 int ts_hfield_share(const ts_builder *b, ts_pair pair);

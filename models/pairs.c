@@ -1,10 +1,18 @@
 // The geom pairs that may collide, after MuJoCo's filters, sorted into families.
+//
+// A small model lists them all. A large one lists only explicit pairs, those with a plane, and
+// those of two posed geoms if they are few; engine/collision/near_pairs.h finds the rest.
 #include <mujoco/mujoco.h>
 #include <stdlib.h>
 
 #include "models/model.h"
+#include "models/pair_filter.h"
 
 #define MAX_CANDIDATES (1 << 24)
+#define MANY_PAIRS 4096  // below this, testing every pair costs less than the rest of a step
+#define MANY_STATIC 64   // geoms: two for each lane, to pose and to try for each ray
+#define LEAST_NEAR 256   // room for near pairs
+#define NEAR_PER_GEOM 3  // and more for each collider, which in a heap shares six neighbours
 
 // Whether two solids have no closed form.
 static bool needs_search(int type1, int type2) {
@@ -36,28 +44,106 @@ ts_pair_kind ts_pair_kind_of(int type1, int type2) {
   return (ts_pair_kind){TS_FAMILY_SOLID, 1, type1 == TS_GEOM_CAPSULE ? 2 : 1, TS_FEATURE_SOLIDS};
 }
 
-static bool excluded(const mjModel *mj, int body1, int body2) {
-  int signature = (int)((unsigned)ts_imin(body1, body2) << 16) + ts_imax(body1, body2);
-  for (int i = 0; i < mj->nexclude; i++) {
-    if (mj->exclude_signature[i] == signature) return true;
-  }
-  return false;
+static int rising(const void *a, const void *b) {
+  uint32_t x = *(const uint32_t *)a, y = *(const uint32_t *)b;
+  return (x > y) - (x < y);
 }
 
-bool ts_passes_filters(const ts_builder *b, int g1, int g2) {
+static void build_signatures(ts_builder *b) {
   const mjModel *mj = b->mj;
-  if (!(mj->geom_contype[g1] & mj->geom_conaffinity[g2]) &&
-      !(mj->geom_contype[g2] & mj->geom_conaffinity[g1])) {
-    return false;
+  b->m->nexclude = (int)mj->nexclude;
+  uint32_t *excludes = TS_NEW_TABLE(b, exclude_signature, mj->nexclude);
+  uint32_t *pairs = TS_NEW_TABLE(b, pair_signature, mj->npair);
+  for (int i = 0; i < mj->nexclude; i++) excludes[i] = (uint32_t)mj->exclude_signature[i];
+  for (int p = 0; p < mj->npair; p++) pairs[p] = ts_signature(mj->pair_geom1[p], mj->pair_geom2[p]);
+  qsort(excludes, (size_t)mj->nexclude, sizeof *excludes, rising);
+  qsort(pairs, (size_t)mj->npair, sizeof *pairs, rising);
+}
+
+static void build_filters(ts_builder *b) {
+  const mjModel *mj = b->mj;
+  uint8_t *family = TS_NEW_TABLE(b, type_family, TS_NGEOM_TYPE * TS_NGEOM_TYPE);
+  for (int i = 0; i < TS_NGEOM_TYPE * TS_NGEOM_TYPE; i++) {
+    int type1 = i / TS_NGEOM_TYPE, type2 = i % TS_NGEOM_TYPE;
+    ts_pair_kind kind = ts_pair_kind_of(ts_imin(type1, type2), ts_imax(type1, type2));
+    family[i] = (uint8_t)(kind.contacts ? kind.family : TS_NFAMILY);
   }
-  int body1 = mj->geom_bodyid[g1], body2 = mj->geom_bodyid[g2];
-  int weld1 = mj->body_weldid[body1], weld2 = mj->body_weldid[body2];
-  if (weld1 == weld2 || (mj->body_dofnum[weld1] == 0 && mj->body_dofnum[weld2] == 0)) return false;
-  bool related = weld1 && weld2 &&
-                 (weld1 == mj->body_weldid[mj->body_parentid[weld2]] ||
-                  weld2 == mj->body_weldid[mj->body_parentid[weld1]]);
-  if (related && ts_enabled(b, mjDSBL_FILTERPARENT)) return false;
-  return !excluded(mj, body1, body2);
+  // A welded body goes by one of its geoms, counted from 1, since those fit 16 bits.
+  uint16_t *name = ts_scratch(b, (size_t)mj->nbody, sizeof *name);
+  for (int g = 0; g < mj->ngeom; g++) name[mj->body_weldid[mj->geom_bodyid[g]]] = (uint16_t)(g + 1);
+  ts_geom_filter *filters = TS_NEW_TABLE(b, geom_filter, mj->ngeom);
+  for (int g = 0; ts_enabled(b, mjDSBL_CONTACT | mjDSBL_CONSTRAINT) && g < mj->ngeom; g++) {
+    int weld = mj->body_weldid[mj->geom_bodyid[g]];
+    int parent = mj->body_weldid[mj->body_parentid[weld]];
+    if (!parent || !ts_enabled(b, mjDSBL_FILTERPARENT)) parent = weld;
+    filters[g] = (ts_geom_filter){
+        mj->geom_contype[g], mj->geom_conaffinity[g],    name[weld],
+        name[parent],        (uint16_t)mj->geom_type[g], mj->body_dofnum[weld] > 0};
+  }
+  build_signatures(b);
+}
+
+bool ts_collides(const mjModel *mj, int geom) {
+  return mj->geom_contype[geom] || mj->geom_conaffinity[geom];
+}
+
+bool ts_is_collider(const ts_builder *b, int geom) {
+  return ts_collides(b->mj, geom) && !ts_is_static(b->m, geom) &&
+         b->m->geom_type[geom] != TS_GEOM_PLANE;
+}
+
+// The pairs that pass the filters and have a geom that dofs move, counted up to MANY_PAIRS.
+static int count_pairs(const ts_builder *b, bool only_colliders) {
+  const ts_tables *m = b->m;
+  int count = 0;
+  for (int g1 = 0; g1 < m->ngeom && count < MANY_PAIRS; g1++) {
+    if (!m->geom_filter[g1].moves || !ts_collides(b->mj, g1)) continue;
+    for (int g2 = 0; g2 < m->ngeom; g2++) {
+      if (m->geom_filter[g2].moves && g2 <= g1) continue;
+      count += (!only_colliders || ts_is_collider(b, g2)) && ts_passes_filters(m, g1, g2);
+    }
+  }
+  return count;
+}
+
+static void choose_broad_phase(ts_builder *b) {
+  ts_tables *m = b->m;
+  m->nposed = m->ngeom_row = m->ngeom;
+  int fixed = 0;
+  for (int g = 0; g < m->ngeom; g++) fixed += ts_could_be_static(b->mj, g);
+  if (fixed < MANY_STATIC && count_pairs(b, false) < MANY_PAIRS) return;
+  ts_build_statics(b);
+  for (int g = 0; g < m->ngeom; g++) m->ncollider += ts_is_collider(b, g);
+  m->nnear = ts_pad4(LEAST_NEAR + NEAR_PER_GEOM * m->ncollider);
+  m->opt.sweep = count_pairs(b, true) >= MANY_PAIRS;
+  ts_name_feature(b, m->opt.sweep, "sweep and prune", 0);
+  m->features |= TS_FEATURE_RARE;
+}
+
+// Whether the step finds the pair, if it passes the filters, of this collider and another geom.
+static bool is_found(const ts_builder *b, int collider, int other) {
+  return ts_is_static(b->m, other) ||
+         (b->m->opt.sweep && other > collider && ts_is_collider(b, other));
+}
+
+bool ts_next_pair(const ts_builder *b, ts_pair_walk *walk) {
+  const ts_tables *m = b->m;
+  while (walk->listed < m->ncandidate) {
+    walk->pair = m->candidate[walk->listed++];
+    if (!walk->pair.part) return true;
+  }
+  for (; m->nnear && walk->collider < m->ngeom; walk->collider++, walk->other = 0) {
+    int own = walk->collider;
+    if (!ts_is_collider(b, own)) continue;
+    while (walk->other < m->ngeom) {
+      int other = walk->other++;
+      if (!is_found(b, own, other) || !ts_passes_filters(m, own, other)) continue;
+      ts_pair pair = ts_pair_of(m, ts_imin(own, other), ts_imax(own, other), -1);
+      walk->pair = ts_filtered_pair(m, pair.geom1, pair.geom2);
+      return true;
+    }
+  }
+  return false;
 }
 
 typedef struct {
@@ -67,8 +153,7 @@ typedef struct {
 
 static void add_pair(ts_builder *b, listing *out, int g1, int g2, int explicit_id) {
   const int *type = b->m->geom_type;
-  bool swap = type[g1] > type[g2];
-  ts_pair pair = {(uint16_t)(swap ? g2 : g1), (uint16_t)(swap ? g1 : g2), (int16_t)explicit_id, 0};
+  ts_pair pair = ts_pair_of(b->m, g1, g2, explicit_id);
   ts_pair_kind kind = ts_pair_kind_of(type[pair.geom1], type[pair.geom2]);
   if (kind.contacts == 0) return;
   if (out->next[kind.family] > MAX_CANDIDATES) {
@@ -79,24 +164,42 @@ static void add_pair(ts_builder *b, listing *out, int g1, int g2, int explicit_i
     if (out->list) out->list[out->next[kind.family]] = pair;
     out->next[kind.family]++;
   }
-  b->m->features |= kind.features;
 }
 
 // An explicit pair passes no filter, and takes the place of the pair that the filters would give.
 static void list_pairs(ts_builder *b, listing *out) {
   const mjModel *mj = b->mj;
   if (!ts_enabled(b, mjDSBL_CONTACT | mjDSBL_CONSTRAINT)) return;
-  int *listed_with = ts_scratch(b, (size_t)mj->ngeom, sizeof *listed_with);
-  for (int g1 = 0; g1 < mj->ngeom; g1++) {
+  const ts_tables *m = b->m;
+  int *posed = ts_scratch(b, (size_t)m->nposed, sizeof *posed), nposed = 0;
+  int *planes = ts_scratch(b, (size_t)m->nposed, sizeof *planes), nplane = 0;
+  for (int g = 0; g < m->ngeom; g++) {
+    if (ts_is_static(m, g) || !ts_collides(mj, g)) continue;
+    posed[nposed++] = g;
+    if (m->geom_type[g] == TS_GEOM_PLANE) planes[nplane++] = g;
+  }
+  for (int g1 = 0; g1 < m->ngeom; g1++) {
     for (int p = 0; p < mj->npair; p++) {
       if (ts_imin(mj->pair_geom1[p], mj->pair_geom2[p]) != g1) continue;
       add_pair(b, out, mj->pair_geom1[p], mj->pair_geom2[p], p);
-      listed_with[ts_imax(mj->pair_geom1[p], mj->pair_geom2[p])] = g1 + 1;
     }
-    if (!mj->geom_contype[g1] && !mj->geom_conaffinity[g1]) continue;
-    for (int g2 = g1 + 1; g2 < mj->ngeom; g2++) {
-      if (listed_with[g2] != g1 + 1 && ts_passes_filters(b, g1, g2)) add_pair(b, out, g1, g2, -1);
+    if (ts_is_static(m, g1) || !ts_collides(mj, g1)) continue;
+    bool swept = m->opt.sweep && ts_is_collider(b, g1);
+    for (int i = 0; i < (swept ? nplane : nposed); i++) {
+      int g2 = swept ? planes[i] : posed[i];
+      if (g2 > g1 && ts_passes_filters(m, g1, g2)) add_pair(b, out, g1, g2, -1);
     }
+  }
+}
+
+static void note_families(ts_builder *b) {
+  ts_tables *m = b->m;
+  for (ts_pair_walk walk = {0}; ts_next_pair(b, &walk);) {
+    ts_pair_kind kind =
+        ts_pair_kind_of(m->geom_type[walk.pair.geom1], m->geom_type[walk.pair.geom2]);
+    m->features |= kind.features;
+    m->families |= 1 << kind.family;
+    m->nconvex_pair += kind.family == TS_FAMILY_CONVEX && m->nconvex_pair < MAX_CANDIDATES;
   }
 }
 
@@ -115,6 +218,8 @@ static void build_reach(ts_builder *b) {
 
 void ts_build_pairs(ts_builder *b) {
   ts_tables *m = b->m;
+  build_filters(b);
+  choose_broad_phase(b);
   listing out = {NULL, {0}};
   list_pairs(b, &out);
   for (int family = 0; family < TS_NFAMILY; family++) {
@@ -122,8 +227,13 @@ void ts_build_pairs(ts_builder *b) {
     out.next[family] = m->family_adr[family];
   }
   m->ncandidate = m->family_adr[TS_NFAMILY];
+  if (m->nnear && m->ncandidate > (int64_t)(65536 - m->ngeom) << 16) {  // see ts_key_candidate
+    ts_stop(b, TS_UNSUPPORTED, "%d explicit pairs and pairs with planes are too many for %d geoms",
+            m->ncandidate, m->ngeom);
+  }
   out.list = TS_NEW_TABLE(b, candidate, m->ncandidate);
   list_pairs(b, &out);
   build_reach(b);
-  ts_name_feature(b, m->ncandidate > 0, "contacts", 0);
+  note_families(b);
+  ts_name_feature(b, m->families != 0, "contacts", 0);
 }

@@ -35,16 +35,24 @@ static int end_of_arrays_from(const array *arrays, int count, int first, int las
 }
 
 static void plan_convex_scratch(ts_tables *m) {
-  int pairs = m->family_adr[TS_FAMILY_CONVEX + 1] - m->family_adr[TS_FAMILY_CONVEX];
+  int pairs = m->nconvex_pair;
   if (pairs == 0) return;
   m->plan.collide_warp_words = ts_imax(m->plan.collide_warp_words, TS_CONVEX_WARP_WORDS);
   m->plan.collide_team_words =
       ts_pad4(TS_CONVEX_LIST_WORDS + TS_CONVEX_RESULT_WORDS * ts_imin(pairs, TS_CONVEX_BATCH));
 }
 
+// See engine/collision/near_pairs.h.
+static void plan_near_pairs(ts_tables *m) {
+  if (!m->nnear) return;
+  m->plan.near_pairs = m->plan.collide_team_words;
+  m->plan.collide_team_words += ts_pad4(TS_NFAMILY + 1) + TS_NEAR_KEY_WORDS * m->nnear +
+                                (m->opt.sweep ? ts_pad4(TS_SWEPT_WORDS * m->ncollider) : 0);
+}
+
 void ts_build_plan(ts_builder *b) {
   ts_tables *m = b->m;
-  m->nstaged = ts_imin(ts_imax(ts_imax(m->nbody, m->ngeom), m->nsite), 32 * TS_STAGING_WARPS);
+  m->nstaged = ts_imin(ts_imax(ts_imax(m->nbody, m->nposed), m->nsite), 32 * TS_STAGING_WARPS);
 #define ARRAY(type, name, count, first, last)                                                    \
   {&m->plan.name, ts_pad4((int)(sizeof(type) / 4) * (count)), TS_STAGE_##first, TS_STAGE_##last, \
    false},
@@ -61,5 +69,6 @@ void ts_build_plan(ts_builder *b) {
   m->plan.fixed_words = end_of_arrays_from(arrays, count, TS_STAGE_POSE, TS_STAGE_INTEGRATE);
   m->plan.collide = end_of_arrays_from(arrays, count, TS_STAGE_COLLIDE, TS_STAGE_COLLIDE);
   plan_convex_scratch(m);
+  plan_near_pairs(m);
   m->plan.arena = end_of_arrays_from(arrays, count, TS_STAGE_ROWS, TS_STAGE_INTEGRATE);
 }

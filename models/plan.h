@@ -28,9 +28,8 @@
   X(int,        pattern,       ts_pattern_size(m->ntile), ROWS, SOLVE) /* the Hessian's */ \
   X(float,      drive_force,   m->nlate,     ACTUATE, ACTUATE) /* before any limit */ \
   X(float,      output_force,  m->nlate,     ACTUATE, ACTUATE) \
-  X(ts_vec4,    geom_ball,     m->ngeom,     POSE,   COLLIDE) /* centre, and geom_reach */ \
-  X(ts_quat,    geom_xquat,    m->ngeom,     POSE,   COLLIDE) \
-  X(ts_vec3,    block_box,     2 * m->nblock, COLLIDE, COLLIDE) /* its two corners */ \
+  X(ts_vec4,    geom_ball,     m->nposed,    POSE,   COLLIDE) /* centre, and geom_reach */ \
+  X(ts_quat,    geom_xquat,    m->nposed,    POSE,   COLLIDE) \
   X(ts_vec3,    xpos,          m->nbody,     POSE,   FORCES) \
   X(ts_quat,    xquat,         m->nbody,     POSE,   FORCES) \
   X(ts_vec4,    mass_point,    m->nbody,     POSE,   FORCES) /* xipos, and the mass */ \
@@ -65,6 +64,10 @@ enum { TS_STAGES(TS_DECLARE_STAGE) TS_NSTAGE };
 // The collision stage's own scratch, in words for each warp of the team.
 #define TS_NEAR_WORDS 96
 
+// What a large model's broad phase adds for the team: for each near pair, and each swept box.
+#define TS_NEAR_KEY_WORDS 2
+#define TS_SWEPT_WORDS 10
+
 // What convex pairs add to it: lists and a batch of results for the team, and a polytope for each
 // warp. engine/collision/convex.h checks these against its types.
 #define TS_CONVEX_BATCH 32
@@ -82,6 +85,7 @@ enum { TS_STAGES(TS_DECLARE_STAGE) TS_NSTAGE };
   X(collide)            /* where the collision stage's scratch begins */ \
   X(collide_warp_words) /* each warp's share of it, beyond TS_NEAR_WORDS */ \
   X(collide_team_words) /* what the team shares, after the warps' shares */ \
+  X(near_pairs)         /* where in that a large model's near pairs begin */ \
   X(arena)              /* where the constraint arena begins */ \
   X(usual_arena_words)  /* a first guess at what it should hold for most steps not to spill */ \
   X(inertia_tile_words) /* M's tiles, which are the least that the Hessian has */ \

@@ -93,12 +93,17 @@ void ts_build_rays(ts_builder *b) {
   float *mesh_radius = ts_scratch(b, (size_t)mj->nmesh, sizeof *mesh_radius);
   for (int g = 0; g < mj->ngeom; g++) {
     if (!is_visible(mj, g)) continue;
+    b->m->nray_target++;
+    b->m->nposed_target += !ts_is_static(b->m, g);
+  }
+  for (int g = 0, posed = 0, others = b->m->nposed_target; g < mj->ngeom; g++) {
+    if (!is_visible(mj, g)) continue;
     int body = mj->geom_bodyid[g],
         group = ts_imax(0, ts_imin(mj->geom_group[g], TS_RAY_GROUPS - 1));
     float radius = (float)mj->geom_rbound[g] * (1.0f + 100.0f * PADDING);
     if (mj->geom_type[g] == mjGEOM_PLANE) radius = INFINITY;
     if (mj->geom_type[g] == mjGEOM_MESH) mesh_radius[mj->geom_dataid[g]] = radius;
-    targets[b->m->nray_target++] =
+    targets[ts_is_static(b->m, g) ? others++ : posed++] =
         (ts_ray_target){g, body, 1 << group | (mj->body_weldid[body] ? 0 : TS_RAY_STATIC), radius};
   }
   build_hierarchies(b, mesh_radius);

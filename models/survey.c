@@ -4,7 +4,7 @@
 
 #include <mujoco/mujoco.h>
 
-#include "models/mixing.h"
+#include "models/pair_filter.h"
 
 #define FACE_CONTACTS 5    // of two geoms that lie face on face, on average
 #define HEAP_NEIGHBOURS 3  // a body in a heap has about six, and shares each contact with one
@@ -48,10 +48,6 @@ static bool moves(const mjModel *mj, int geom) {
   return mj->body_treeid[mj->geom_bodyid[geom]] >= 0;
 }
 
-static bool has_filter_bits(const mjModel *mj, ptrdiff_t geom) {
-  return mj->geom_contype[geom] || mj->geom_conaffinity[geom];
-}
-
 // Limited slides count only where the root has several: a drawer or a finger goes nowhere new.
 static bool tree_floats(const mjModel *mj, int tree) {
   int slides = 0, first = mj->tree_dofadr[tree];
@@ -72,7 +68,7 @@ static void measure_body(surveyor *s, int body) {
   ptrdiff_t first = mj->body_geomadr[body], end = first + mj->body_geomnum[body];
   double low[3] = {HUGE_VAL, HUGE_VAL, HUGE_VAL}, high[3] = {-HUGE_VAL, -HUGE_VAL, -HUGE_VAL};
   for (ptrdiff_t g = first; g < end; g++) {
-    if (!has_filter_bits(mj, g)) continue;
+    if (!ts_collides(mj, g)) continue;
     facts->geoms++;
     mjtNum axes[9];
     mju_quat2Mat(axes, mj->geom_quat + 4 * g);
@@ -85,11 +81,6 @@ static void measure_body(surveyor *s, int body) {
     }
   }
   for (ptrdiff_t g = first; g < end; g++) s->span[g] = fmin(1, mj->geom_rbound[g] / facts->reach);
-}
-
-static ts_pair pair_of(const ts_tables *m, int g1, int g2, int explicit_id) {
-  bool swap = m->geom_type[g1] > m->geom_type[g2];
-  return (ts_pair){(uint16_t)(swap ? g2 : g1), (uint16_t)(swap ? g1 : g2), (int16_t)explicit_id, 0};
 }
 
 static int contacts_of(const ts_tables *m, ts_pair pair) {
@@ -140,20 +131,18 @@ static double heap_share(const body_facts *body, const encounters *e) {
   return fmax(packed, fmin(e->most_crossings, e->contacts * geoms));
 }
 
-// An explicit pair takes the place of the pair that the filters would give. `paired_with` is
-// scratch that marks them.
-static int share_of(surveyor *s, int geom, int *paired_with) {
+// An explicit pair takes the place of the pair that the filters would give.
+static int share_of(surveyor *s, int geom) {
   const mjModel *mj = s->b->mj;
   encounters e = {.geom = geom};
   for (int p = 0; p < mj->npair; p++) {
     if (mj->pair_geom1[p] != geom && mj->pair_geom2[p] != geom) continue;
     int other = mj->pair_geom1[p] + mj->pair_geom2[p] - geom;
-    paired_with[other] = geom + 1;
-    meet(s, &e, other, pair_of(s->b->m, geom, other, p));
+    meet(s, &e, other, ts_pair_of(s->b->m, geom, other, p));
   }
-  for (int other = 0; has_filter_bits(mj, geom) && other < mj->ngeom; other++) {
-    if (paired_with[other] == geom + 1 || !ts_passes_filters(s->b, geom, other)) continue;
-    ts_pair pair = pair_of(s->b->m, geom, other, -1);
+  for (int other = 0; ts_collides(mj, geom) && other < mj->ngeom; other++) {
+    if (!ts_passes_filters(s->b->m, geom, other)) continue;
+    ts_pair pair = ts_pair_of(s->b->m, geom, other, -1);
     if (other > geom || !moves(mj, other)) count_pair(s, pair);
     meet(s, &e, other, pair);
   }
@@ -178,11 +167,11 @@ ts_survey ts_survey_contacts(ts_builder *b) {
   }
   bool collides = ts_enabled(b, mjDSBL_CONTACT | mjDSBL_CONSTRAINT);
   for (int p = 0; collides && p < mj->npair; p++) {
-    count_pair(&s, pair_of(b->m, mj->pair_geom1[p], mj->pair_geom2[p], p));
+    count_pair(&s, ts_pair_of(b->m, mj->pair_geom1[p], mj->pair_geom2[p], p));
   }
-  int *paired_with = ts_scratch(b, (size_t)mj->ngeom, sizeof *paired_with), sharing = 0;
+  int sharing = 0;
   for (int g = 0; collides && g < mj->ngeom; g++) {
-    int share = moves(mj, g) ? share_of(&s, g, paired_with) : 0;
+    int share = moves(mj, g) ? share_of(&s, g) : 0;
     if (!share) continue;
     s.found.expected += share;
     s.found.typical += ts_chain_length(b->m, mj->geom_bodyid[g], 0);

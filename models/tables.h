@@ -11,6 +11,7 @@
 #pragma GCC diagnostic error "-Wpadded"
 #endif
 #include "models/actuator_kinds.h"
+#include "models/bvh.h"
 #include "models/kinds.h"
 #include "models/rays.h"
 #include "models/sensors.h"
@@ -32,8 +33,16 @@
   X(widest_tree) /* dofs of the largest tree */ \
   X(nlevel)      /* depth of the body tree, without the world */ \
   X(nstaged)     /* rotations that wait in fast memory on their way to a field */ \
-  X(ncandidate)  /* geom pairs that may collide, with their parts */ \
-  X(nblock)      /* blocks of geoms, or 0 if the broad phase has one level */ \
+  X(nstatic)     /* geoms whose poses are in the tables; 0 in a small model */ \
+  X(nposed)      /* the other geoms, which a step poses */ \
+  X(ngeom_row)   /* rows of geom_xpos and geom_xmat: ngeom, or nposed in a batch that drops both */ \
+  X(ncandidate)  /* geom pairs that are listed, with their parts */ \
+  X(nnear)       /* near pairs that are sorted at a time; 0 in a small model, which lists all */ \
+  X(ncollider)   /* posed geoms that look for pairs that are not listed */ \
+  X(families)    /* a bit for each TS_FAMILY_* that has a pair, listed or not */ \
+  X(nconvex_pair) /* pairs of the convex family, listed or not */ \
+  X(nexclude)    /* pairs of bodies that do not collide */ \
+  X(noverride)   /* rows of the pair tables after the model's own; see ts_override_row */ \
   X(nmoment)     /* entries of actuator_moment and then ten_J */ \
   X(nlate)       /* actuator outputs that are computed after collision: all or none */ \
   X(nadhesion)   /* actuators with a body transmission */ \
@@ -63,6 +72,7 @@
   X(contact_net_parts) /* the TS_PART_* that contact sensors read with netforce */ \
   X(contact_slot_parts) /* and with any other reduction */ \
   X(nray_target) /* geoms that rays can hit */ \
+  X(nposed_target) /* those that are not static, which come first */ \
   X(nconmax)     /* contacts a world can hold */ \
   X(njmax)       /* constraint rows a world can hold */
 
@@ -75,6 +85,7 @@
   X(rk4) \
   X(surfacevel) X(adhesion) /* some geom or pair has it */ \
   X(diagexact) \
+  X(sweep)            /* the pairs of two colliders are not listed */ \
   X(midphase)         /* only sets the order of the noslip pass */
 
 // Tables that are mjModel's, in float32 or int: type, name, count.
@@ -217,7 +228,17 @@
   X(int,      pull_term_adr) /* for each entry of ten_J, into pull_term */ \
   X(int,      pull_term)     /* 2 * pull, plus 1 if the dof moves its far end and not its near */ \
   X(ts_pair,  candidate)     /* by family, then by geom index */ \
-  X(ts_run,   run) \
+  X(ts_geom_filter, geom_filter) \
+  X(uint32_t, exclude_signature) /* sorted, like the next; see ts_signature */ \
+  X(uint32_t, pair_signature) /* of the explicit pairs' geoms */ \
+  X(uint8_t,  type_family)   /* see ts_family_of */ \
+  X(int,      slot_geom)     /* the posed geoms, then the static; this and the next four need some */ \
+  X(int,      geom_slot) \
+  X(ts_vec4,  static_xpos)   /* [ngeom] m; w is not used */ \
+  X(ts_quat,  static_xquat) \
+  X(ts_bvh_node, bvh_node) \
+  X(ts_geom_bound, collider) \
+  X(float,    geom_growth)   /* [1] m: the most that a varied geom_size moves any surface out */ \
   X(float,    geom_reach)    /* m: bounding radius plus widest margin and gap; negated for a plane */ \
   X(int,      hull_vertadr)  /* [nmesh] into hull_vert, which begins with the unit cube */ \
   X(int,      hull_celladr)  /* [nmesh] into hull_cell */ \
@@ -283,7 +304,7 @@
   X(geom_friction) X(geom_reach) X(pair_friction) X(tendon_stiffness) X(tendon_damping) \
   X(tendon_length0) X(tendon_invweight0) X(actuator_gain) X(actuator_bias) X(actuator_period) \
   X(force_clamp) X(muscle) X(controller) X(fluid_shape) X(camera) X(ray_target) X(gravity) \
-  X(inertia_scale) X(verdict)
+  X(geom_growth) X(inertia_scale) X(verdict)
 
 // clang-format on
 
@@ -322,7 +343,6 @@ typedef struct ts_tables {
   TS_BUILT_SIZES(TS_DECLARE_SIZE)
   TS_DECLARE_SIZE(features)
   TS_BAKE_INTS(family_adr, TS_NFAMILY + 1)       // into candidate
-  TS_BAKE_INTS(family_run_adr, TS_NFAMILY + 1)   // into run
   TS_BAKE_INTS(sensor_group_adr, TS_NSENSE + 1)  // into sensor
   int most_fixed_rows;                // the rows of all constraints but contacts, were all active
   TS_DECLARE_SIZE(most_contact_rows)  // of any one contact
@@ -340,6 +360,14 @@ typedef struct ts_tables {
   const int *verdict;            // of the last recompute
   const struct ts_recipe *recipe;
 } ts_tables;
+
+TS_FN bool ts_is_static(const ts_tables *m, int geom) {
+  return m->nstatic && m->geom_slot[geom] >= m->nposed;
+}
+
+TS_FN ts_pose ts_static_pose(const ts_tables *m, int geom) {
+  return ts_pose_of(ts_xyz(m->static_xpos[geom]), m->static_xquat[geom]);
+}
 
 TS_FN bool ts_dof_moves_body(const ts_tables *m, int dof, int body) {
   int carried = m->dof_bodyid[dof];

@@ -173,6 +173,7 @@ unsigned ts_constant_sources(const ts_variation *v, int table) {
     case TS_OWN_geom_size:  // so that collision meets no size that is unchecked, or beyond its
                             // reach
     case TS_OWN_geom_reach:
+    case TS_OWN_geom_growth:
     case TS_OWN_ray_target: return TS_VAR_BIT(geom_size);
     case TS_OWN_dof_armature: return IF_AMENDED(dof_armature);
     case TS_OWN_dof_damping: return IF_AMENDED(dof_damping);

@@ -16,6 +16,16 @@ TS_FN void ts_collide_closed_forms(const ts_world *w, ts_sink *sink) {
   if (ts_has(w->m, TS_FEATURE_SOLIDS)) ts_collide_plane_mesh(w, sink);
 }
 
+TS_FN void ts_collide_pairs(const ts_world *w, ts_sink *sink) {
+  uint64_t from = 0;
+  TS_ROLLED
+  for (bool more = true; more;) {
+    more = ts_find_near_pairs(w, &from);
+    ts_collide_closed_forms(w, sink);
+    if (ts_has(w->m, TS_FEATURE_CONVEX)) ts_collide_convex(w, sink);
+  }
+}
+
 // Takes the caller's contacts. One between geoms that cannot collide gets no rows.
 TS_FN int ts_adopt_contacts(const ts_world *w) {
   const ts_tables *m = w->m;
@@ -24,6 +34,9 @@ TS_FN int ts_adopt_contacts(const ts_world *w) {
   TS_FOR (c, count) {
     int32_t *geoms = TS_FIELD(w, contact_geom) + 2 * (ptrdiff_t)c;
     ts_contact_link link = {-1, 0, 0};
+    int lower = ts_imin(geoms[0], geoms[1]), higher = ts_imax(geoms[0], geoms[1]);
+    if (ts_finds_pairs(m) && lower >= 0 && higher < m->ngeom && ts_passes_filters(m, lower, higher))
+      link = ts_link_for(m, ts_filtered_pair(m, lower, higher), TS_FIELD(w, contact_dist)[c]);
     TS_ROLLED
     for (int i = 0; i < m->ncandidate; i++) {
       ts_pair pair = m->candidate[i];
@@ -39,12 +52,10 @@ TS_FN int ts_adopt_contacts(const ts_world *w) {
 // Returns the number of contacts.
 TS_FN int ts_collide(const ts_world *w) {
   if (w->given_contacts) return ts_adopt_contacts(w);
-  ts_box_blocks(w);
   ts_sink sink = {0, TS_SINK_IN_ORDER};
   TS_ROLLED
   for (int first = 0;; sink.found = -first) {  // the number of the window's first contact
-    ts_collide_closed_forms(w, &sink);
-    if (ts_has(w->m, TS_FEATURE_CONVEX)) ts_collide_convex(w, &sink);
+    ts_collide_pairs(w, &sink);
     ts_barrier();
     if (sink.pass == TS_SINK_IN_ORDER) {
       if (sink.found <= w->m->nconmax) return sink.found;

@@ -25,7 +25,7 @@ TS_FN ts_convex_task ts_convex_task_for(const ts_world *w, ts_pair pair) {
 }
 
 TS_FN ts_pair ts_queued_pair(const ts_world *w, const ts_convex_lists *lists, int place) {
-  return w->m->candidate[lists->queue[place & (TS_CONVEX_QUEUE - 1)]];
+  return ts_candidate_pair(w->m, lists->queue[place & (TS_CONVEX_QUEUE - 1)]);
 }
 
 TS_FN ts_convex_lists *ts_convex_lists_of(const ts_world *w) {

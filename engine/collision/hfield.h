@@ -84,9 +84,9 @@ TS_FN int ts_within_quota(ts_ground_work *work, int i, int slot, int count) {
 // From a prism's coordinates, in which the geom is at `centre`.
 TS_FN ts_contact ts_prism_to_world(const ts_world *w, ts_pair pair, ts_vec3 centre,
                                    ts_contact contact) {
-  ts_quat turn = TS_LOCAL(w, geom_xquat)[pair.geom1];
+  ts_quat turn = ts_geom_xquat(w, pair.geom1);
   ts_vec3 arm = ts_rotate(turn, ts_sub(contact.pos, centre));
-  return ts_plain_contact(contact.dist, ts_add(ts_xyz(TS_LOCAL(w, geom_ball)[pair.geom2]), arm),
+  return ts_plain_contact(contact.dist, ts_add(ts_xyz(ts_geom_ball(w, pair.geom2)), arm),
                           ts_rotate(turn, contact.normal));
 }
 
@@ -95,7 +95,7 @@ TS_FN void ts_try_suspects(const ts_world *w, ts_sink *sink, ts_ground_work *wor
   TS_SCAN (i, work->suspects) {
     ts_suspect suspect = work->suspect[ts_imin(i, work->suspects - 1)];
     const ts_footprint *f = &work->footprint[suspect.slot];
-    ts_pair pair = m->candidate[f->candidate];
+    ts_pair pair = ts_candidate_pair(m, f->candidate);
     int type = m->geom_type[pair.geom2];
     bool real = i < work->suspects, rounded = type <= TS_GEOM_CAPSULE;
     ts_round round = f->round;

@@ -62,7 +62,7 @@ TS_FN void ts_bound_geom(ts_footprint *f, const ts_shape *ground, const ts_shape
 // two.
 TS_FN bool ts_find_footprint(const ts_world *w, int candidate, ts_footprint *f) {
   const ts_tables *m = w->m;
-  ts_pair pair = m->candidate[candidate];
+  ts_pair pair = ts_candidate_pair(m, candidate);
   ts_shape ground = ts_shape_of(w, pair.geom1), geom = ts_shape_of(w, pair.geom2);
   ts_hfield field = m->hfield[ground.dataid];
   ts_bound_geom(f, &ground, &geom);

@@ -20,7 +20,7 @@ static_assert(sizeof(ts_prism_scratch) <= sizeof(float) * TS_HFIELD_CONVEX_WORDS
 TS_FN ts_convex_pair ts_prism_pair(const ts_world *w, const ts_footprint *f,
                                    const ts_field_prism *prism, ts_vec3 centre) {
   const ts_tables *m = w->m;
-  ts_pair pair = m->candidate[f->candidate];
+  ts_pair pair = ts_candidate_pair(m, f->candidate);
   ts_shape ground = ts_shape_of(w, pair.geom1), geom = ts_shape_of(w, pair.geom2);
   ts_convex solid = ts_convex_of(m, &geom);
   solid.radius = f->round.radius;

@@ -21,7 +21,7 @@ TS_FN void ts_drop_parted_boxes(const ts_world *w, ts_near *near) {
   int kept = 0;
   TS_SCAN (i, near->count) {
     int candidate = near->list[ts_imin(i, near->count - 1)];
-    ts_pair pair = w->m->candidate[candidate];
+    ts_pair pair = ts_candidate_pair(w->m, candidate);
     ts_shape a = ts_shape_of(w, pair.geom1), b = ts_shape_of(w, pair.geom2);
     ts_box_pair boxes = ts_box_pair_of(&a, &b);
     bool keep = i < near->count && ts_best_face_axis(&boxes).dist <= ts_pair_reach(w->m, pair);

@@ -5,6 +5,7 @@
 #define TS_ENGINE_CONSTRAINT_FRICTIONS_H
 
 #include <assert.h>
+#include "engine/geom_poses.h"
 
 #include "engine/collision/sink.h"
 #include "engine/dynamics/inverse_inertia.h"
@@ -32,8 +33,7 @@ TS_FN int ts_order_in_pair(const ts_world *w, int c) {
   ts_vec3 corner = ts_add_scaled(((const ts_vec3 *)TS_FIELD(w, contact_pos))[c],
                                  ((const ts_mat3 *)TS_FIELD(w, contact_frame))[c].x,
                                  0.5f * TS_FIELD(w, contact_dist)[c]);
-  corner = ts_mat_unapply(((const ts_mat3 *)TS_FIELD(w, geom_xmat))[pair.geom2],
-                          ts_sub(corner, ((const ts_vec3 *)TS_FIELD(w, geom_xpos))[pair.geom2]));
+  corner = ts_mat_unapply(ts_geom_xmat(w, pair.geom2), ts_sub(corner, ts_geom_xpos(w, pair.geom2)));
   return c + w->m->nconmax * ((corner.x > 0.0f) + 2 * (corner.y > 0.0f) + 4 * (corner.z > 0.0f));
 }
 

@@ -3,14 +3,15 @@
 #define TS_ENGINE_CONSTRAINT_SURFACES_H
 
 #include "engine/constraint/contact_rows.h"
+#include "engine/geom_poses.h"
 
 // The motion of a geom's surface over the geom at a point, in world axes.
 TS_FN ts_spatial ts_surface_motion(const ts_world *w, int geom, ts_vec3 point) {
-  ts_mat3 axes = ((const ts_mat3 *)TS_FIELD(w, geom_xmat))[geom];
+  ts_mat3 axes = ts_geom_xmat(w, geom);
   ts_spatial own = w->m->surface_motion[geom];
   ts_spatial motion =
       ts_spatial_of(ts_mat_apply(axes, own.angular), ts_mat_apply(axes, own.linear));
-  ts_vec3 offset = ts_sub(point, ((const ts_vec3 *)TS_FIELD(w, geom_xpos))[geom]);
+  ts_vec3 offset = ts_sub(point, ts_geom_xpos(w, geom));
   return ts_spatial_of(motion.angular, ts_point_motion(motion, offset));
 }
 

@@ -161,6 +161,13 @@ static ts_status cpu_allocate(ts_batch *batch, size_t bytes, void **array, ts_er
   return *array ? TS_OK : ts_fail(error, TS_NO_MEMORY, "no memory for %zu bytes", bytes);
 }
 
+static ts_status cpu_allocate_zeros(ts_batch *batch, size_t bytes, void **array, ts_error *error) {
+  double needed = (double)batch->memory_bytes + (double)bytes, available = usable_bytes();
+  if (needed > available) return ts_out_of_memory(batch, needed, available, error);
+  *array = calloc(1, bytes);
+  return *array ? TS_OK : ts_fail(error, TS_NO_MEMORY, "no memory for %zu bytes", bytes);
+}
+
 static void cpu_release(ts_batch *batch, void *array) {
   (void)batch;
   free(array);
@@ -203,6 +210,6 @@ static ts_status cpu_branch(ts_batch *batch, void *mark, void **stream, ts_error
 
 static void cpu_drop_mark(ts_batch *batch, void *mark) { (void)batch, (void)mark; }
 
-const ts_backend_calls ts_cpu_calls = {cpu_open,     cpu_close,   cpu_run,       cpu_copy,
-                                       cpu_allocate, cpu_release, cpu_copy_rows, cpu_trace,
-                                       cpu_mark,     cpu_branch,  cpu_drop_mark, NULL};
+const ts_backend_calls ts_cpu_calls = {
+    cpu_open,  cpu_close, cpu_run,    cpu_copy,      cpu_allocate, cpu_release,       cpu_copy_rows,
+    cpu_trace, cpu_mark,  cpu_branch, cpu_drop_mark, NULL,         cpu_allocate_zeros};

@@ -125,6 +125,19 @@ ts_status cuda_allocate(ts_batch *batch, size_t bytes, void **array, ts_error *e
   return TS_OK;
 }
 
+ts_status cuda_allocate_zeros(ts_batch *batch, size_t bytes, void **array, ts_error *error) {
+  OnDevice current(batch->options.device);
+  size_t available, total;
+  TRY(cudaMemGetInfo(&available, &total));
+  double held = (double)batch->memory_bytes;
+  if (bytes > available)
+    return ts_out_of_memory(batch, held + (double)bytes, held + (double)available, error);
+  TRY(cudaMalloc(array, bytes));
+  TRY(cudaMemsetAsync(*array, 0, bytes));
+  TRY(cudaStreamSynchronize(NULL));
+  return TS_OK;
+}
+
 void cuda_release(ts_batch *batch, void *array) {
   OnDevice current(batch->options.device);
   cudaFree(array);
@@ -178,8 +191,9 @@ void cuda_drop_mark(ts_batch *batch, void *mark) {
 }  // namespace
 
 const ts_backend_calls ts_cuda_calls = {
-    cuda_open,      cuda_close, cuda_run,  cuda_copy,   cuda_allocate,  cuda_release,
-    cuda_copy_rows, cuda_trace, cuda_mark, cuda_branch, cuda_drop_mark, cuda_specialize};
+    cuda_open,      cuda_close,      cuda_run,           cuda_copy, cuda_allocate,
+    cuda_release,   cuda_copy_rows,  cuda_trace,         cuda_mark, cuda_branch,
+    cuda_drop_mark, cuda_specialize, cuda_allocate_zeros};
 
 ts_status ts_cuda_start(int device, ts_error *error) {
   int count = 0;

@@ -38,7 +38,12 @@ TS_FN int *ts_deferred_pairs(const ts_world *w, ts_handoff *handoff) {
 TS_FN int ts_run_gjk_pass(const ts_world *w, ts_handoff *handoff) {
   ts_lap(w, TS_NO_PHASE, TS_PHASE_COLLISION);
   ts_copy_from_handoff(w, handoff, ts_collision_window_begin(w->m), w->m->plan.collide);
-  ts_box_blocks(w);
+  uint64_t from = 0;
+  if (ts_find_near_pairs(w, &from)) {  // several windows are left to the kernel of the whole stage
+    TS_ONE { handoff->ncon = 0, handoff->deferred = TS_MOST_DEFERRED + 1; }
+    ts_lap(w, TS_PHASE_COLLISION, TS_NO_PHASE);
+    return TS_MOST_DEFERRED + 1;
+  }
   ts_sink sink = {0, TS_SINK_IN_ORDER};
   ts_collide_closed_forms(w, &sink);
   int deferred = 0;

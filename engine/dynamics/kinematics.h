@@ -2,23 +2,7 @@
 #ifndef TS_ENGINE_DYNAMICS_KINEMATICS_H
 #define TS_ENGINE_DYNAMICS_KINEMATICS_H
 
-#include "engine/world.h"
-
-typedef struct {
-  ts_vec3 pos;
-  ts_quat quat;
-} ts_pose;
-
-TS_FN ts_pose ts_pose_of(ts_vec3 pos, ts_quat quat) {
-  ts_pose pose = {pos, quat};
-  return pose;
-}
-
-// `inner`, which is given in the frame of `outer`, in the frame that `outer` is given in.
-TS_FN ts_pose ts_compose(ts_pose outer, ts_pose inner) {
-  return ts_pose_of(ts_add(outer.pos, ts_rotate(outer.quat, inner.pos)),
-                    ts_quat_mul(outer.quat, inner.quat));
-}
+#include "engine/geom_poses.h"
 
 // Valid up to the end of the forces stage.
 TS_FN ts_pose ts_body_pose(const ts_world *w, int body) {
@@ -190,19 +174,52 @@ TS_FN void ts_motion_axes(const ts_world *w) {
   }
 }
 
+TS_FN void ts_export_geom(const ts_world *w, int row, ts_pose pose) {
+  if (TS_WRITES(w->m, geom_xpos)) ((ts_vec3 *)TS_FIELD(w, geom_xpos))[row] = pose.pos;
+  if (TS_WRITES(w->m, geom_xmat))
+    ((ts_mat3 *)TS_FIELD(w, geom_xmat))[row] = ts_quat_to_mat(pose.quat);
+}
+
+TS_FN bool ts_same3(ts_vec3 a, ts_vec3 b) { return a.x == b.x && a.y == b.y && a.z == b.z; }
+
+// Static geoms' rows are written once. The first of them tells whether that is done: it is the
+// farthest from the origin, so a field of zeros is right for it only if it is right for all.
+TS_FN void ts_export_static_geoms(const ts_world *w) {
+  const ts_tables *m = w->m;
+  if (!ts_has_statics(m) || ts_rows_are_slots(w)) return;
+  int first = m->slot_geom[m->nposed];
+  ts_pose pose = ts_static_pose(m, first);
+  bool done = true;
+  if (TS_WRITES(m, geom_xpos))
+    done &= ts_same3(((const ts_vec3 *)TS_FIELD(w, geom_xpos))[first], pose.pos);
+  if (TS_WRITES(m, geom_xmat)) {
+    done &=
+        ts_same3(((const ts_mat3 *)TS_FIELD(w, geom_xmat))[first].x, ts_quat_to_mat(pose.quat).x);
+  }
+  if (ts_agreed(done)) return;
+  ts_barrier();
+  TS_FOR (i, m->nstatic) {
+    int g = m->slot_geom[m->nposed + i];
+    ts_export_geom(w, g, ts_static_pose(m, g));
+  }
+}
+
 TS_FN void ts_attachment_poses(const ts_world *w) {
   const ts_tables *m = w->m;
-  TS_SCAN (i, m->ngeom) {
-    int g = ts_imin(i, m->ngeom - 1);
+  ts_export_static_geoms(w);
+  bool dense = !ts_has_statics(m) || ts_rows_are_slots(w);
+  TS_SCAN (i, m->nposed) {
+    int slot = ts_imin(i, m->nposed - 1), g = ts_slot_geom(m, slot);
     ts_pose pose = ts_geom_pose(m, g, ts_body_pose(w, m->geom_bodyid[g]));
-    if (i == g) {
+    if (i == slot) {
       TS_LOCAL(w, geom_ball)
-      [g] = ts_v4(pose.pos.x, pose.pos.y, pose.pos.z, TS_OWN(w, geom_reach, g));
-      TS_LOCAL(w, geom_xquat)[g] = pose.quat;
-      if (TS_WRITES(m, geom_xpos)) ((ts_vec3 *)TS_FIELD(w, geom_xpos))[g] = pose.pos;
+      [slot] = ts_v4(pose.pos.x, pose.pos.y, pose.pos.z, TS_OWN(w, geom_reach, g));
+      TS_LOCAL(w, geom_xquat)[slot] = pose.quat;
+      if (!dense) ts_export_geom(w, g, pose);
+      if (dense && TS_WRITES(m, geom_xpos)) ((ts_vec3 *)TS_FIELD(w, geom_xpos))[slot] = pose.pos;
     }
-    if (TS_WRITES(m, geom_xmat))
-      ts_export_rotation(w, TS_FIELD(w, geom_xmat), i, m->ngeom, pose.quat);
+    if (dense && TS_WRITES(m, geom_xmat))
+      ts_export_rotation(w, TS_FIELD(w, geom_xmat), i, m->nposed, pose.quat);
   }
   if (!TS_WRITES(m, site_xpos) && !TS_WRITES(m, site_xmat)) return;
   TS_SCAN (i, m->nsite) {

@@ -27,7 +27,7 @@ static void bake(FILE *out, const ts_tables *m) {
   SIZE(skipped_outputs)
   TS_SWITCHES(OPTION) OPTION(energy) OPTION(noslip_iterations)
   TS_LOCALS(OFFSET) TS_PLAN_SIZES(PLAN)
-  LIST(family_adr) LIST(family_run_adr) LIST(sensor_group_adr) LIST(stride)
+  LIST(family_adr) LIST(sensor_group_adr) LIST(stride)
   define(out, "TS_BAKED", 1);
   // clang-format on
 }

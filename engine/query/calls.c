@@ -5,7 +5,7 @@
 static ts_status ask(ts_batch *batch, const ts_query *query, const uint8_t *mask, void *stream,
                      ts_error *error) {
   ts_job job = {.kind = TS_JOB_QUERY, .mask = mask, .query = query};
-  return batch->calls->run(batch, &job, stream, error);
+  return ts_run_job(batch, &job, stream, error);
 }
 
 // These queries run the stages on scratch fields of their own, and read those back: none is

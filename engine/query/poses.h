@@ -7,11 +7,12 @@
 
 TS_FN void ts_complete_poses(const ts_world *w, ts_ray_frame frame, int frame_id) {
   const ts_tables *m = w->m;
-  TS_FOR (g, m->ngeom) {
+  TS_FOR (slot, m->nposed) {
+    int g = ts_slot_geom(m, slot), row = ts_geom_row(w, g);
     ts_pose pose = ts_geom_pose(m, g, ts_stored_body_pose(w, m->geom_bodyid[g]));
-    if (!TS_WRITES(m, geom_xpos)) ((ts_vec3 *)TS_FIELD(w, geom_xpos))[g] = pose.pos;
+    if (!TS_WRITES(m, geom_xpos)) ((ts_vec3 *)TS_FIELD(w, geom_xpos))[row] = pose.pos;
     if (!TS_WRITES(m, geom_xmat))
-      ((ts_mat3 *)TS_FIELD(w, geom_xmat))[g] = ts_quat_to_mat(pose.quat);
+      ((ts_mat3 *)TS_FIELD(w, geom_xmat))[row] = ts_quat_to_mat(pose.quat);
   }
   TS_ONE {
     if (frame == TS_BODY_FRAME && !TS_WRITES(m, xmat)) {

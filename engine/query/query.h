@@ -32,8 +32,8 @@ typedef struct ts_query {
 // clang-format off
 #define TS_SANDBOX_FIELDS(X) \
   X(xpos, 3 * m->nbody) X(xquat, 4 * m->nbody) X(xmat, 9 * m->nbody) X(xipos, 3 * m->nbody) \
-  X(subtree_com, 3 * m->nbody) X(cvel, 6 * m->nbody) X(geom_xpos, 3 * m->ngeom) \
-  X(geom_xmat, 9 * m->ngeom) X(site_xpos, 3 * m->nsite) X(site_xmat, 9 * m->nsite) X(M, m->nC) \
+  X(subtree_com, 3 * m->nbody) X(cvel, 6 * m->nbody) X(geom_xpos, 3 * m->nposed) \
+  X(geom_xmat, 9 * m->nposed) X(site_xpos, 3 * m->nsite) X(site_xmat, 9 * m->nsite) X(M, m->nC) \
   X(qfrc_bias, m->nv) X(ten_length, m->ntendon) X(ten_velocity, m->ntendon)
 // clang-format on
 

@@ -23,6 +23,7 @@ TS_FN ts_world ts_sandbox(const ts_world *w, ts_data *data, const float *qpos) {
   ts_world sandbox = *w;
   sandbox.data = data;
   sandbox.index = 0;
+  sandbox.is_sandbox = true;
   sandbox.stands_for = w->index;
   return sandbox;
 }

@@ -29,7 +29,7 @@ static ts_status complete_poses(ts_batch *batch, const ts_rays *rays, void *stre
   ts_query query = {
       .kind = TS_QUERY_RAY_POSES, .ray_frame = rays->frame, .ray_frame_id = rays->frame_id};
   ts_job job = {.kind = TS_JOB_QUERY, .mask = rays->mask, .query = &query};
-  return batch->calls->run(batch, &job, stream, error);
+  return ts_run_job(batch, &job, stream, error);
 }
 
 ts_status ts_batch_rays(ts_batch *batch, const ts_rays *rays, void *stream, ts_error *error) {
@@ -39,5 +39,5 @@ ts_status ts_batch_rays(ts_batch *batch, const ts_rays *rays, void *stream, ts_e
   if (!rays->count) return TS_OK;
   ts_status status = complete_poses(batch, rays, stream, error);
   ts_job job = {.kind = TS_JOB_RAYS, .mask = rays->mask, .rays = *rays};
-  return status ? status : batch->calls->run(batch, &job, stream, error);
+  return status ? status : ts_run_job(batch, &job, stream, error);
 }

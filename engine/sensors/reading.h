@@ -114,6 +114,10 @@ TS_FN ts_frame ts_stored_frame(const ts_world *w, ts_object o) {
     pos = TS_FIELD(w, site_xpos);
     mat = TS_FIELD(w, site_xmat);
   } else if (ts_object_is(o, TS_OBJ_GEOM)) {
+    if (ts_has_statics(w->m)) {
+      ts_frame own = {ts_geom_xpos(w, o.id), ts_geom_xmat(w, o.id), body};
+      return own;
+    }
     pos = TS_FIELD(w, geom_xpos);
     mat = TS_FIELD(w, geom_xmat);
   } else if (ts_object_is(o, TS_OBJ_CAMERA)) {

@@ -17,8 +17,8 @@ TS_FN void ts_note_pull(const ts_world *w, int place, ts_vec3 point, ts_vec3 alo
 // Returns false, having done nothing, if the segment does not touch its geom.
 TS_FN bool ts_trace_wrapped(const ts_world *w, ts_segment s, ts_vec3 from, ts_vec3 to) {
   const ts_tables *m = w->m;
-  ts_vec3 centre = ((const ts_vec3 *)TS_FIELD(w, geom_xpos))[s.geom];
-  ts_mat3 axes = ((const ts_mat3 *)TS_FIELD(w, geom_xmat))[s.geom];
+  ts_vec3 centre = ts_geom_xpos(w, s.geom);
+  ts_mat3 axes = ts_geom_xmat(w, s.geom);
   ts_vec3 a = ts_mat_unapply(axes, ts_sub(from, centre));
   ts_vec3 b = ts_mat_unapply(axes, ts_sub(to, centre));
   ts_vec3 side = ts_mat_unapply(axes, ts_sub(ts_site_point(w, ts_imax(s.sidesite, 0)), centre));

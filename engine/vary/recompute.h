@@ -67,6 +67,7 @@ TS_FN int ts_amend_constants(const ts_world *w, unsigned changed) {
   bool gains = changed & TS_VARS_OF_GAINS;
   ts_pass_on_values(w, changed);
   if (sizes) ts_bound_geoms(w);
+  if (sizes && w->m->nnear) ts_measure_growth(w);
   if (inertias) ts_size_inertia_boxes(w);
   if (gains) ts_set_gains(w);
   bool ratios = gains && ts_needs_damping_ratios(w), wraps = sizes && recipe->wraps;

@@ -35,6 +35,19 @@ TS_FN void ts_bound_geoms(const ts_world *w) {
   }
 }
 
+// The boxes of the broad phase and the BVH are those of the model's sizes, so queries are widened.
+TS_FN void ts_measure_growth(const ts_world *w) {
+  const ts_vec3 *nominal = (const ts_vec3 *)w->m->recipe->constant[TS_OWN_geom_size].nominal;
+  ts_best most = ts_best_none();
+  TS_REDUCE (g, w->m->ngeom) {
+    ts_vec3 more = ts_sub(TS_OWN(w, geom_size, g), nominal[g]);
+    float growth = ts_max(more.x, 0.0f) + ts_max(more.y, 0.0f) + ts_max(more.z, 0.0f);
+    ts_best_offer(&most, g, w->m->geom_type[g] == TS_GEOM_PLANE ? 0.0f : growth);
+  }
+  float growth = ts_best_total(most).value;
+  TS_ONE { *TS_CONSTANT(w, float, geom_growth, 0) = 1.001f * growth; }
+}
+
 TS_FN void ts_size_inertia_boxes(const ts_world *w) {
   const ts_recipe *recipe = w->m->recipe;
   TS_FOR (s, w->m->nfluid) {

@@ -65,7 +65,7 @@ class Rays:
         return self._views["normal"]
 
     def cast(self, mask: object = None, *, stream: object = None) -> None:
-        """Cast against the geoms as `geom_xpos` has them. It neither allocates nor waits."""
+        """Cast against the geoms as they were last posed. It neither allocates nor waits."""
         marks = self._batch.mask(mask, stream)
         with self._batch.turn:
             self._call.mask = marks and marks.address

@@ -1,5 +1,6 @@
 // The GPU-only code against the plain code, bit for bit, with no GPU. This checks its logic and its
 // barriers; what nvcc and the hardware make of it is for test_cuda.c.
+#include "engine/batch.h"
 #include "tests/emulator/step.h"
 #include "tests/engine/twins.h"
 
@@ -19,6 +20,8 @@ static const scene scenes[] = {
     {TS_SOURCE_DIR "/tests/engine/crossed_racks.xml", "nconmax=300"},
     {TEST_SCENE("tiles"), NULL},
     {TEST_SCENE("terrain"), NULL},
+    {TEST_SCENE("scenery"), NULL},
+    {TEST_SCENE("scenery"), "nconmax=5"},
     {TEST_SCENE("wrapping"), NULL},
     {TEST_SCENE("servos"), "integrator=RK4"},
     {TEST_SCENE("sensors_contact"), NULL},
@@ -55,6 +58,39 @@ START_TEST(every_field_has_the_plain_codes_bits) {
 }
 END_TEST
 
+// Two bodies with enough geoms for sweep and prune, and a third to fill a tile of 16 dofs.
+static ts_model *swept_model(void) {
+  return model_from_xml(
+      "<mujoco><worldbody><geom type='plane' size='0 0 1'/>"
+      "<replicate count='2' offset='.01 .01 .035'><body pos='0 0 .019'><freejoint/>"
+      "<replicate count='6' offset='.05 0 0'><replicate count='6' offset='0 .1 0'>"
+      "<geom size='.02'/><geom type='ellipsoid' size='.02 .025 .02' pos='0 .05 0'/>"
+      "</replicate></replicate></body></replicate>"
+      "<body pos='0 0 1'><joint type='ball'/><geom size='.1'/></body></worldbody></mujoco>",
+      NULL);
+}
+
+// The plain code takes its near pairs in one window, and the emulated in one or in several.
+START_TEST(the_sweep_has_the_plain_codes_bits) {
+  ts_model *model = swept_model();
+  ck_assert(model->tables.opt.sweep);
+  ts_batch *plain = cpu_batch(model, 1), *emulated = cpu_batch(model, 1);
+  if (_i / 3) emulated->tables.nnear = 100;
+  for (int step = 0; step < 2; step++) {
+    ck_ok(ts_batch_step(plain, 1, NULL, &error));
+    int width = (int[]){16, 32, 96}[_i % 3];
+    (width < 32 ? emulate_step_16 : emulate_step)(
+        emulated, (emulated_launch){width, step > 0 && width >= 32, step, 1.0});
+    const char *name = differing_field(plain, emulated);
+    ck_assert_msg(!name, "%s differs in step %d", name, step);
+  }
+  ck_assert_int_gt(integer(plain, "ncon", 0), 100);
+  ts_batch_free(plain);
+  ts_batch_free(emulated);
+  ts_model_free(model);
+}
+END_TEST
+
 // The first has one dof, and the others 14 or 16.
 static const scene small_scenes[] = {
     {TEST_SCENE("sensors_delay"), NULL},   {TEST_SCENE("sensors_range"), NULL},
@@ -71,6 +107,7 @@ static const char *const queried[] = {
     TS_SOURCE_DIR "/scenes/humanoid/scene.xml",
     TEST_SCENE("activations"),
     TEST_SCENE("fluid"),
+    TEST_SCENE("scenery"),
     TEST_SCENE("sensors_range"),
     TEST_SCENE("servos"),
     TEST_SCENE("tendon_armature"),
@@ -92,6 +129,7 @@ END_TEST
 int main(void) {
   TCase *tests = tcase_create("emulated_gpu");
   tcase_add_loop_test(tests, every_field_has_the_plain_codes_bits, 0, 2 * COUNT(scenes));
+  tcase_add_loop_test(tests, the_sweep_has_the_plain_codes_bits, 0, 6);
   tcase_add_loop_test(tests, narrow_teams_have_the_plain_codes_bits, 0, COUNT(small_scenes));
   tcase_add_loop_test(tests, queries_have_the_plain_codes_bits, 0, COUNT(queried));
   return run_tests(tests);

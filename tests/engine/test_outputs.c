@@ -39,6 +39,7 @@ static const struct {
     {TEST_SCENE("tendon_armature"), NULL},
     {TEST_SCENE("tendons"), NULL},
     {TEST_SCENE("terrain"), NULL},
+    {TEST_SCENE("scenery"), NULL},
     {TEST_SCENE("wrapping"), NULL},
 };
 #define SENSOR_SCENES 5

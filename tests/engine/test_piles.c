@@ -1,7 +1,4 @@
-// Many loose bodies: default capacities hold them, and both levels of the broad phase agree.
-#include <stdlib.h>
-
-#include "models/model.h"
+// Many loose bodies: default capacities hold them.
 #include "tests/harness.h"
 
 START_TEST(a_heap_forms_with_no_capacity_set) {
@@ -21,23 +18,8 @@ START_TEST(a_heap_forms_with_no_capacity_set) {
 }
 END_TEST
 
-START_TEST(skipping_runs_loses_no_pair) {
-  ts_model *model = model_from_file(TEST_SCENE("pile_100"), NULL);
-  ts_batch_options options = {.worlds = 1, .backend = TS_CPU};
-  ck_assert_int_gt(model->tables.nblock, 1);
-  uint64_t *two_levels = rollout_hashes(model, options, 0, 1, 0, 100);
-  model->tables.nblock = 0;
-  uint64_t *one_level = rollout_hashes(model, options, 0, 1, 0, 100);
-  ck_assert_uint_eq(*two_levels, *one_level);
-  free(two_levels);
-  free(one_level);
-  ts_model_free(model);
-}
-END_TEST
-
 int main(void) {
   TCase *tests = tcase_create("piles");
   tcase_add_loop_test(tests, a_heap_forms_with_no_capacity_set, 0, 2);
-  tcase_add_test(tests, skipping_runs_loses_no_pair);
   return run_tests(tests);
 }

@@ -1,0 +1,241 @@
+// How a large model finds its near pairs, in time and memory that follow their number.
+//
+// They have three sources. Each collider walks the BVH of the static geoms. If the colliders form
+// many pairs, their boxes are sorted along one axis and swept. The few other pairs are listed at
+// load. Each pair gets a key, and sorting the keys gives the order that a list of all pairs has.
+//
+// A world with more keys than fit is collided in several windows, which are ranges of keys. Where a
+// window ends depends on the team's width, so results must not.
+#ifndef TS_ENGINE_COLLISION_NEAR_PAIRS_H
+#define TS_ENGINE_COLLISION_NEAR_PAIRS_H
+
+#include "engine/bvh_walk.h"
+#include "engine/geom_poses.h"
+#include "linalg/sort.h"
+#include "models/pair_filter.h"
+
+TS_FN bool ts_finds_pairs(const ts_tables *m) { return ts_has(m, TS_FEATURE_RARE) && m->nnear; }
+
+TS_FN bool ts_balls_meet(const ts_world *w, int geom1, int geom2) {
+  ts_vec4 a = ts_geom_ball(w, geom1), b = ts_geom_ball(w, geom2);
+  ts_vec3 between = ts_sub(ts_xyz(b), ts_xyz(a));
+  if (a.w < 0.0f) return ts_dot(between, ts_quat_zaxis(ts_geom_xquat(w, geom1))) <= b.w - a.w;
+  return ts_dot(between, between) <= (a.w + b.w) * (a.w + b.w);
+}
+
+// From the top, a key holds the family, the lower geom, the higher geom (0 in an explicit pair,
+// which goes first), and then a listed pair's index or one of these.
+enum { TS_KEY_LOWER_FIRST = 1 << 27, TS_KEY_HIGHER_FIRST };
+#define TS_NO_KEY (~0ULL)
+
+TS_FN uint64_t ts_pair_key(int family, uint32_t signature, int last) {
+  return (uint64_t)family << 60 | (uint64_t)signature << 28 | (uint64_t)last;
+}
+
+// A candidate is a pair in one word. In a small model it is an index into the list. In a large one
+// it is geom1 << 16 | geom2, or the complement of an index, whose upper half names no geom.
+TS_FN int ts_key_candidate(uint64_t key) {
+  uint32_t last = (uint32_t)key & 0xfffffffU, geoms = (uint32_t)(key >> 28);
+  if (last < TS_KEY_LOWER_FIRST) return (int)~last;
+  return (int)(last == TS_KEY_LOWER_FIRST ? geoms : geoms << 16 | geoms >> 16);
+}
+
+TS_FN ts_pair ts_candidate_pair(const ts_tables *m, int candidate) {
+  if (!ts_finds_pairs(m)) return m->candidate[candidate];
+  int geom1 = (int)((uint32_t)candidate >> 16);
+  if (geom1 >= m->ngeom) return m->candidate[~candidate];
+  return ts_filtered_pair(m, geom1, candidate & 0xffff);
+}
+
+// The scratch, which plan.c sizes, begins with where each family begins among the sorted keys.
+TS_FN int *ts_family_starts(const ts_world *w) {
+  const ts_plan *plan = &w->m->plan;
+  int warps = (TS_NEAR_WORDS + plan->collide_warp_words) * ts_warps();
+  return (int *)w->fast + (plan->collide + warps + plan->near_pairs);
+}
+
+TS_FN uint64_t *ts_near_keys(const ts_world *w) {
+  return (uint64_t *)(ts_family_starts(w) + ts_pad4(TS_NFAMILY + 1));
+}
+
+typedef struct TS_ALIGNED(16) {
+  ts_vec3 low;
+  int geom;
+  ts_vec3 high;
+  int weld;
+} ts_swept_box;
+
+TS_FN ts_swept_box *ts_swept_boxes(const ts_world *w) {
+  return (ts_swept_box *)(ts_near_keys(w) + w->m->nnear);
+}
+
+// Each is where a box begins along the axis, and then its index.
+TS_FN uint64_t *ts_sweep_keys(const ts_world *w) {
+  return (uint64_t *)(ts_swept_boxes(w) + w->m->ncollider);
+}
+
+typedef struct {
+  uint64_t begin, end;
+  int count;  // of the keys in it, which may be more than were stored
+} ts_key_window;
+
+TS_FN uint64_t ts_if_in_window(const ts_key_window *window, uint64_t key) {
+  return window->begin <= key && key < window->end ? key : TS_NO_KEY;
+}
+
+// Takes a key or TS_NO_KEY from every lane of a TS_SCAN. Returns whether any lane had one.
+TS_FN bool ts_keep_key(const ts_world *w, ts_key_window *window, uint64_t key) {
+  int before = window->count, place = ts_claim_one(&window->count, key != TS_NO_KEY);
+  if (key != TS_NO_KEY && place < w->m->nnear) ts_near_keys(w)[place] = key;
+  return ts_agreed(window->count > before);
+}
+
+// For two geoms whose boxes meet.
+TS_FN uint64_t ts_key_if_near(const ts_world *w, const ts_key_window *window, int a, int b) {
+  const ts_tables *m = w->m;
+  if (!ts_passes_filters(m, a, b) || !ts_balls_meet(w, a, b)) return TS_NO_KEY;
+  int lower = m->geom_filter[ts_imin(a, b)].type, higher = m->geom_filter[ts_imax(a, b)].type;
+  return ts_if_in_window(window,
+                         ts_pair_key(ts_family_of(m, lower, higher), ts_signature(a, b),
+                                     lower > higher ? TS_KEY_HIGHER_FIRST : TS_KEY_LOWER_FIRST));
+}
+
+TS_FN void ts_find_listed_pairs(const ts_world *w, ts_key_window *window) {
+  const ts_tables *m = w->m;
+  TS_SCAN (i, m->ncandidate) {
+    ts_pair pair = m->candidate[ts_imin(i, m->ncandidate - 1)];
+    uint64_t key = TS_NO_KEY;
+    if (i < m->ncandidate && ts_balls_meet(w, pair.geom1, pair.geom2)) {
+      uint32_t signature = ts_signature(pair.geom1, pair.geom2);
+      if (pair.explicit_id >= 0 && pair.explicit_id < m->npair) signature &= 0xffff0000U;
+      int family = ts_family_of(m, m->geom_type[pair.geom1], m->geom_type[pair.geom2]);
+      key = ts_if_in_window(window, ts_pair_key(family, signature, i));
+    }
+    ts_keep_key(w, window, key);
+  }
+}
+
+// It allows for the growth of this geom and of the other, where geom_size varies.
+TS_FN ts_aabb ts_collider_box(const ts_world *w, ts_geom_bound bound) {
+  int slot = ts_geom_slot(w->m, bound.geom);
+  return ts_aabb_of(bound, ts_xyz(TS_LOCAL(w, geom_ball)[slot]), TS_LOCAL(w, geom_xquat)[slot],
+                    2.0f * TS_OWN(w, geom_growth, 0));
+}
+
+// Lanes take a collider each, and meet whenever each has found a pair or come to its end.
+TS_FN void ts_find_static_pairs(const ts_world *w, ts_key_window *window) {
+  const ts_tables *m = w->m;
+  TS_SCAN (i, m->ncollider) {
+    ts_geom_bound bound = m->collider[ts_imin(i, m->ncollider - 1)];
+    ts_bvh_query query = {ts_collider_box(w, bound), TS_BVH_COLLIDES, false, ts_zero3(), 0.0f};
+    ts_bvh_walk walk = ts_bvh_begin(i < m->ncollider);
+    TS_ROLLED
+    for (bool more = true; more;) {
+      uint64_t key = TS_NO_KEY;
+      TS_ROLLED
+      while (key == TS_NO_KEY) {
+        uint32_t item = ts_bvh_next(m, &walk, &query);
+        if (item == TS_BVH_NO_GEOM) break;
+        key = ts_key_if_near(w, window, bound.geom, (int)(item & 0xffff));
+      }
+      more = ts_keep_key(w, window, key);
+    }
+  }
+}
+
+// The axis along which the boxes are most spread out. It has no bearing on the pairs found.
+TS_FN int ts_sweep_axis(const ts_world *w) {
+  const ts_swept_box *boxes = ts_swept_boxes(w);
+  int count = w->m->ncollider, best = 0;
+  float widest = 0.0f;
+  TS_ROLLED
+  for (int axis = 0; axis < 3; axis++) {
+    ts_sum sum = ts_sum_zero(), away = ts_sum_zero();
+    TS_REDUCE (i, count) ts_sum_add(&sum, i, ts_pick(boxes[i].low, axis), 1.0f);
+    float mean = ts_sum_total(&sum) / (float)count;
+    TS_REDUCE (i, count) ts_sum_add(&away, i, fabsf(ts_pick(boxes[i].low, axis) - mean), 1.0f);
+    float spread = ts_sum_total(&away);
+    if (spread > widest) best = axis;
+    widest = ts_max(spread, widest);
+  }
+  return best;
+}
+
+TS_FN bool ts_boxes_overlap(ts_swept_box a, ts_swept_box b) {
+  ts_vec3 one = ts_sub(a.low, b.high), two = ts_sub(b.low, a.high);
+  return ts_max(ts_max(ts_max(one.x, two.x), ts_max(one.y, two.y)), ts_max(one.z, two.z)) <= 0.0f;
+}
+
+// Sweep and prune. Lanes take a box each, and try those that begin within it.
+TS_FN void ts_find_moving_pairs(const ts_world *w, ts_key_window *window) {
+  int count = w->m->ncollider;
+  ts_swept_box *boxes = ts_swept_boxes(w);
+  uint64_t *order = ts_sweep_keys(w);
+  TS_FOR (i, count) {
+    ts_geom_bound bound = w->m->collider[i];
+    ts_aabb box = ts_collider_box(w, bound);
+    ts_swept_box swept = {box.low, bound.geom, box.high, bound.weld};
+    boxes[i] = swept;
+  }
+  int axis = ts_sweep_axis(w);
+  TS_FOR (i, count)
+    order[i] = (uint64_t)ts_float_key(ts_pick(boxes[i].low, axis)) << 32 | (uint32_t)i;
+  ts_sort_keys(order, count);
+  TS_SCAN (i, count) {
+    ts_swept_box own = boxes[(uint32_t)order[ts_imin(i, count - 1)]];
+    uint32_t end = ts_float_key(ts_pick(own.high, axis));
+    int next = i + 1;
+    TS_ROLLED
+    for (bool more = true; more;) {
+      uint64_t key = TS_NO_KEY;
+      TS_ROLLED
+      for (; key == TS_NO_KEY && next < count && order[next] >> 32 <= end; next++) {
+        ts_swept_box other = boxes[(uint32_t)order[next]];
+        if (ts_boxes_overlap(own, other) && own.weld != other.weld)
+          key = ts_key_if_near(w, window, own.geom, other.geom);
+      }
+      more = ts_keep_key(w, window, key);
+    }
+  }
+}
+
+TS_FN void ts_find_family_starts(const ts_world *w, int count) {
+  TS_FOR (family, TS_NFAMILY + 1) {
+    int begin = 0;
+    TS_ROLLED
+    for (int end = count; begin < end;) {
+      int middle = (begin + end) / 2;
+      if (ts_near_keys(w)[middle] < ts_pair_key(family, 0, 0)) {
+        begin = middle + 1;
+      } else {
+        end = middle;
+      }
+    }
+    ts_family_starts(w)[family] = begin;
+  }
+}
+
+// Leaves in the scratch the window that begins at `*from`, which is 0 for the first, and moves
+// `*from` to its end. Returns whether another follows. A small model has only its list.
+TS_FN bool ts_find_near_pairs(const ts_world *w, uint64_t *from) {
+  const ts_tables *m = w->m;
+  if (!ts_finds_pairs(m)) return false;
+  ts_key_window window = {*from, TS_NO_KEY, 0};
+  TS_ROLLED
+  for (;; window.count = 0) {
+    ts_barrier();
+    ts_find_listed_pairs(w, &window);
+    if (m->nstatic) ts_find_static_pairs(w, &window);
+    if (m->opt.sweep) ts_find_moving_pairs(w, &window);
+    ts_sort_keys(ts_near_keys(w), ts_imin(window.count, m->nnear));
+    if (ts_agreed(window.count <= m->nnear)) break;
+    // The stored keys are a sample of the window's. The next try aims to be three quarters full.
+    float share = 0.75f * (float)m->nnear / (float)window.count;
+    window.end = ts_near_keys(w)[ts_imax((int)(share * (float)m->nnear), 1)];
+  }
+  ts_find_family_starts(w, window.count);
+  *from = window.end;
+  return ts_agreed(window.end != TS_NO_KEY);
+}
+
+#endif

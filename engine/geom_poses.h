@@ -1,0 +1,54 @@
+// Where stages find a geom's pose. A static geom's is in the tables. Every other geom is posed in
+// each step, into its slot of fast memory and its row of geom_xpos and geom_xmat.
+#ifndef TS_ENGINE_GEOM_POSES_H
+#define TS_ENGINE_GEOM_POSES_H
+
+#include "engine/world.h"
+
+TS_FN bool ts_has_statics(const ts_tables *m) { return ts_has(m, TS_FEATURE_RARE) && m->nstatic; }
+TS_FN bool ts_in_tables(const ts_tables *m, int geom) {
+  return ts_has_statics(m) && ts_is_static(m, geom);
+}
+
+TS_FN int ts_geom_slot(const ts_tables *m, int geom) {
+  return ts_has_statics(m) ? m->geom_slot[geom] : geom;
+}
+
+TS_FN int ts_slot_geom(const ts_tables *m, int slot) {
+  return ts_has_statics(m) ? m->slot_geom[slot] : slot;
+}
+
+// Whether geom_xpos and geom_xmat leave out the static geoms, and have a row for each slot.
+TS_FN bool ts_rows_are_slots(const ts_world *w) {
+  return ts_has_statics(w->m) && (w->is_sandbox || w->m->ngeom_row < w->m->ngeom);
+}
+
+TS_FN int ts_geom_row(const ts_world *w, int geom) {
+  return ts_rows_are_slots(w) ? w->m->geom_slot[geom] : geom;
+}
+
+// Its centre, and geom_reach. This and the next are valid up to the end of the collision stage.
+TS_FN ts_vec4 ts_geom_ball(const ts_world *w, int geom) {
+  if (!ts_in_tables(w->m, geom)) return TS_LOCAL(w, geom_ball)[ts_geom_slot(w->m, geom)];
+  ts_vec4 ball = w->m->static_xpos[geom];
+  ball.w = TS_OWN(w, geom_reach, geom);
+  return ball;
+}
+
+TS_FN ts_quat ts_geom_xquat(const ts_world *w, int geom) {
+  if (ts_in_tables(w->m, geom)) return w->m->static_xquat[geom];
+  return TS_LOCAL(w, geom_xquat)[ts_geom_slot(w->m, geom)];
+}
+
+// This and the next read the fields, so they hold in every stage.
+TS_FN ts_vec3 ts_geom_xpos(const ts_world *w, int geom) {
+  if (ts_in_tables(w->m, geom)) return ts_xyz(w->m->static_xpos[geom]);
+  return ((const ts_vec3 *)TS_FIELD(w, geom_xpos))[ts_geom_row(w, geom)];
+}
+
+TS_FN ts_mat3 ts_geom_xmat(const ts_world *w, int geom) {
+  if (ts_in_tables(w->m, geom)) return ts_quat_to_mat(w->m->static_xquat[geom]);
+  return ((const ts_mat3 *)TS_FIELD(w, geom_xmat))[ts_geom_row(w, geom)];
+}
+
+#endif

@@ -1,0 +1,45 @@
+// Bounding boxes of geoms, and the bounding-volume hierarchy (BVH) over the static ones.
+#ifndef TS_MODELS_BVH_H
+#define TS_MODELS_BVH_H
+
+#include "linalg/vector.h"
+#include "models/rays.h"
+
+// m: an axis-aligned box.
+typedef struct TS_ALIGNED(4) {
+  ts_vec3 low, high;
+} ts_aabb;
+
+// m, geom frame: a box that holds a geom and its margin.
+typedef struct TS_ALIGNED(16) {
+  ts_vec3 centre;
+  int geom;
+  ts_vec3 half;
+  int weld;  // its body_weldid
+} ts_geom_bound;
+
+// In the world frame, for a geom at that pose. It is wider by `spare`, and by room for rounding.
+TS_FN ts_aabb ts_aabb_of(ts_geom_bound bound, ts_vec3 pos, ts_quat quat, float spare) {
+  ts_mat3 turn = ts_quat_to_mat(quat);
+  ts_vec3 centre = ts_add(pos, ts_mat_apply(turn, bound.centre)), away = ts_abs3(centre);
+  spare = fmaf(1e-6f, away.x + away.y + away.z, spare);
+  ts_vec3 half = ts_v3(ts_dot(ts_abs3(turn.x), bound.half) + spare,
+                       ts_dot(ts_abs3(turn.y), bound.half) + spare,
+                       ts_dot(ts_abs3(turn.z), bound.half) + spare);
+  ts_aabb box = {ts_sub(centre, half), ts_add(centre, half)};
+  return box;
+}
+
+#define TS_BVH_LEVELS 8                       // at most: enough for TS_MAX_GEOMS
+#define TS_BVH_NO_GEOM 0xffffffffU            // the item of a child that is a node
+#define TS_BVH_COLLIDES (1 << TS_RAY_GROUPS)  // a kind, beside one for each group that rays see
+
+// Four children, in one cache line of a GPU. The nodes form a heap: the children of node n are the
+// nodes from 4 n + 1 on, so a walk needs no stack.
+typedef struct TS_ALIGNED(16) {
+  float low[3][4], high[3][4];  // m, world frame: [axis][child]
+  int kinds[4];                 // of all the geoms in a child; 0 if it is empty
+  uint32_t item[4];             // of a child that is one geom: its ray target << 16 | the geom
+} ts_bvh_node;
+
+#endif

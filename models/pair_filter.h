@@ -1,0 +1,69 @@
+// Whether two geoms may collide, by MuJoCo's rules. The loader asks, and so does a large model's
+// broad phase.
+#ifndef TS_MODELS_PAIR_FILTER_H
+#define TS_MODELS_PAIR_FILTER_H
+
+#include "models/mixing.h"
+
+// The same for either order, as mjModel's exclude_signature is.
+TS_FN uint32_t ts_signature(int a, int b) {
+  return (uint32_t)ts_imin(a, b) << 16 | (uint32_t)ts_imax(a, b);
+}
+
+TS_FN bool ts_sorted_has(const uint32_t *sorted, int count, uint32_t wanted) {
+  TS_ROLLED
+  for (int begin = 0; begin < count;) {
+    int middle = (begin + count) / 2;
+    if (sorted[middle] == wanted) return true;
+    if (sorted[middle] < wanted) {
+      begin = middle + 1;
+    } else {
+      count = middle;
+    }
+  }
+  return false;
+}
+
+// TS_FAMILY_*, or TS_NFAMILY if such geoms never collide.
+TS_FN int ts_family_of(const ts_tables *m, int type1, int type2) {
+  return m->type_family[TS_NGEOM_TYPE * type1 + type2];
+}
+
+TS_FN ts_pair ts_pair_of(const ts_tables *m, int g1, int g2, int explicit_id) {
+  bool swap = m->geom_type[g1] > m->geom_type[g2];
+  ts_pair pair = {(uint16_t)(swap ? g2 : g1), (uint16_t)(swap ? g1 : g2), (int16_t)explicit_id, 0};
+  return pair;
+}
+
+// False also if an explicit pair takes their place.
+TS_FN bool ts_passes_filters(const ts_tables *m, int g1, int g2) {
+  ts_geom_filter a = m->geom_filter[g1], b = m->geom_filter[g2];
+  if (!((a.contype & b.conaffinity) | (b.contype & a.conaffinity))) return false;
+  if (a.weld == b.weld || a.weld == b.parent || a.parent == b.weld) return false;
+  if (!(a.moves || b.moves) || ts_family_of(m, a.type, b.type) == TS_NFAMILY) return false;
+  return !ts_sorted_has(m->exclude_signature, m->nexclude,
+                        ts_signature(m->geom_bodyid[g1], m->geom_bodyid[g2])) &&
+         !ts_sorted_has(m->pair_signature, m->npair, ts_signature(g1, g2));
+}
+
+// Under the flag override, each pair takes its parameters from a row of the pair tables. This finds
+// that row for a pair that is not explicit, or gives the number of rows if there is none.
+TS_FN int ts_override_row(const ts_tables *m, ts_pair pair) {
+  int dim = ts_pair_dim(m, pair), row = m->npair;
+  float gap = ts_pair_gap(m, pair), adhesion = ts_pair_adhesion(m, pair);
+  TS_ROLLED
+  for (; row < m->npair + m->noverride; row++) {
+    if (m->pair_dim[row] == dim && m->pair_gap[row] == gap && m->pair_adhesion[row] == adhesion)
+      break;
+  }
+  return row;
+}
+
+// The pair of two geoms that pass the filters, given in the order of ts_pair.
+TS_FN ts_pair ts_filtered_pair(const ts_tables *m, int geom1, int geom2) {
+  ts_pair pair = {(uint16_t)geom1, (uint16_t)geom2, -1, 0};
+  if (m->noverride) pair.explicit_id = (int16_t)ts_override_row(m, pair);
+  return pair;
+}
+
+#endif
