@@ -70,15 +70,20 @@ int ts_least_lanes(const ts_tables *m) {
   return lanes;
 }
 
-// Enough warps that shared memory alone does not leave an SM short of them, and about one for each
-// full tile of dofs. A second warp alone saves a solve less than the block's barriers cost it.
+// Enough warps that shared memory alone does not leave an SM short of them. Forces also get one for
+// each four rounds of geoms and sites, and a solve about one for each full tile of dofs. A second
+// warp alone saves a solve less than the block's barriers cost it.
 static int wide_lanes(const ts_tables *m, ts_kernel_kind kind, const ts_gpu *gpu) {
   if (TS_IS_COLLISION(kind)) return 32;
-  bool forces = kind == TS_KERNEL_FORCES;
-  int each = bytes_per_warp(gpu, forces ? LEAST_REGISTERS : TS_BUILT_IN_REGISTERS);
-  int warps = ts_imax((m->nv + 12) / 28, (4 * ts_kernel_window(m, kind, 1).end + each / 2) / each);
-  if (forces) warps = ts_imax(warps, ts_imin((m->nposed + m->nsite) / 128, 4));
-  if (!forces && warps == 2) warps = 1;
+  int bytes = 4 * ts_kernel_window(m, kind, 1).end, warps;
+  if (kind == TS_KERNEL_FORCES) {
+    warps = ts_imax(bytes / bytes_per_warp(gpu, LEAST_REGISTERS),
+                    ts_imin((m->nposed + m->nsite) / 128, SCHEDULERS));
+  } else {
+    int each = bytes_per_warp(gpu, TS_BUILT_IN_REGISTERS);
+    warps = ts_imax((m->nv + 12) / 28, (bytes + each / 2) / each);
+    if (warps == 2) warps = 1;
+  }
   return 32 * clamp(warps, 1, TS_MAX_WARPS);
 }
 

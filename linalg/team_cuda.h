@@ -7,13 +7,6 @@
 #define TS_COLD_FN [[maybe_unused]] static __device__ __noinline__  // one copy of the code
 #define TS_UNROLL _Pragma("unroll")
 #define TS_ROLLED _Pragma("unroll 1")
-// For a loop whose length only a kernel for one model knows. Wide teams cannot keep in lockstep, so
-// longer code would cost them more than it saves.
-#if defined(TS_BAKED) && TS_TEAM_LANES <= 32
-#define TS_UNROLL_IF_KNOWN _Pragma("unroll 12")
-#else
-#define TS_UNROLL_IF_KNOWN TS_ROLLED
-#endif
 #define TS_BY_TWOS _Pragma("unroll 2")
 #define TS_BY_FOURS _Pragma("unroll 4")
 #define TS_HOST_FN static __host__ __device__ inline  // the host calls it too

@@ -15,23 +15,7 @@
 #define TS_UNROLLS_STRIPS (TS_ONLY_TILE > 0)
 #define TS_UNROLLS_FACTOR (TS_ONLY_TILE <= 20)
 
-TS_FN int ts_last_strip(int n) { return ((TS_ONLY_TILE ? TS_ONLY_TILE : n) - 1) >> 2; }
-
-// Calls visit(g) for the strips from `last` down to 0, or from 0 up to it.
-template <bool unrolled, bool rising, class Visit>
-TS_FN void ts_each_strip(int last, Visit visit) {
-  if constexpr (unrolled) {
-    constexpr int most = (TS_ONLY_TILE - 1) >> 2;
-    TS_UNROLL
-    for (int k = 0; k <= most; k++) {
-      if (rising && k > last) break;
-      if (rising || most - k <= last) visit(rising ? k : most - k);
-    }
-  } else {
-    TS_ROLLED
-    for (int k = 0; k <= last; k++) visit(rising ? k : last - k);
-  }
-}
+#define TS_LAST_STRIP ((TS_ONLY_TILE - 1) >> 2)
 
 // A pointer that keeps its address space across a call.
 struct ts_shared_ref {
@@ -145,22 +129,23 @@ TS_FN uint32_t ts_strips_of_lane(int lane) {
 template <bool unrolled>
 TS_FN void ts_sweep_triangle(ts_vec4 u, const ts_vec4 *l, int g, ts_vec4 *tile, int lane,
                              uint32_t strips) {
-  auto sweep = [&](int round) {
-    int t = (int)(strips >> 8 * round & 255), item = lane + TS_WARP_WIDTH * round;
-    int column = item - 2 * t * (t + 1);
+  int left = 2 * g * (g + 1), item = lane;
+  auto sweep = [&] {
+    int t = (int)(strips & 255), column = item - 2 * t * (t + 1);
     ts_vec4 its = ts_v4(ts_from_lane(u.x, column), ts_from_lane(u.y, column),
                         ts_from_lane(u.z, column), ts_from_lane(u.w, column));
     ts_vec4 *own = tile + item + t + 1;
-    if (item < 2 * g * (g + 1)) *own = ts_less_four_rows(*own, its, l + 4 * t, false);
+    if (t < g) *own = ts_less_four_rows(*own, its, l + 4 * t, false);
+    left -= TS_WARP_WIDTH, item += TS_WARP_WIDTH, strips >>= 8;
   };
   if constexpr (unrolled) {
     TS_UNROLL
-    for (int round = 0; round < 4; round++) {
-      if (TS_WARP_WIDTH * round < 2 * g * (g + 1)) sweep(round);
+    for (int round = 0; round < 2; round++) {  // as many as five strips take
+      if (left > 0) sweep();
     }
   } else {
     TS_ROLLED
-    for (int round = 0; TS_WARP_WIDTH * round < 2 * g * (g + 1); round++) sweep(round);
+    while (left > 0) sweep();
   }
 }
 
@@ -183,7 +168,8 @@ TS_TILE_KERNEL float ts_factor_kernel(Ref ref, int n, float x) {
   ts_vec4 *tile = ref.get();
   int lane = ts_warp_lane();
   uint32_t strips = ts_strips_of_lane(lane);
-  ts_each_strip<Ref::unrolled && TS_UNROLLS_FACTOR, false>(ts_last_strip(n), [&](int g) {
+  constexpr bool unrolled = Ref::unrolled && TS_UNROLLS_FACTOR;
+  auto factor = [&](int g) {
     int first = 4 * g;
     ts_vec4 *strip = tile + ts_strip(g), floor = strip[-1], r;
     ts_vec4 a = ts_load_if(lane < first + 4, strip + lane);
@@ -208,41 +194,59 @@ TS_TILE_KERNEL float ts_factor_kernel(Ref ref, int n, float x) {
     if (lane == 0) strip[-1] = r;
     ts_warp_barrier();
     if (TS_WITH_FUSION) x = ts_less_dot4(x, l, ts_strip_solution(x, first, c0, c1, c2), false);
-    ts_sweep_triangle<Ref::unrolled && TS_UNROLLS_FACTOR>(a, strip, g, tile, lane, strips);
+    ts_sweep_triangle<unrolled>(a, strip, g, tile, lane, strips);
     ts_warp_barrier();
-  });
+  };
+  if constexpr (unrolled) {
+    TS_UNROLL
+    for (int g = TS_LAST_STRIP; g >= 0; g--) factor(g);
+  } else {
+    TS_ROLLED
+    for (int g = (n - 1) >> 2; g >= 0; g--) factor(g);
+  }
   return x;
 }
 
-// From strip `last` down.
-TS_TILE_KERNEL float ts_eliminate_kernel(Ref ref, int last, float x) {
-  const ts_vec4 *tile = ref.get();
-  int lane = ts_warp_lane();
-  ts_each_strip<Ref::unrolled, false>(last, [&](int g) {
-    const ts_vec4 *strip = tile + ts_strip(g), *corner = strip + 4 * g;
-    ts_vec4 l = ts_load_if(lane < 4 * g + 4, strip + lane);
-    x = ts_less_dot4(x, l, ts_strip_solution(x, 4 * g, corner[0], corner[1], corner[2]), false);
-  });
-  return x;
+// Four steps of the elimination, by the rows from `first` on. `own` is this lane's column of them.
+TS_FN float ts_eliminate_strip(float x, const ts_vec4 *own, const ts_vec4 *corner, int first,
+                               int lane) {
+  ts_vec4 l = ts_load_if(lane < first + 4, own);
+  return ts_less_dot4(x, l, ts_strip_solution(x, first, corner[0], corner[1], corner[2]), false);
 }
 
 // Four columns of a row, which lie a ts_vec4 apart.
 TS_FN ts_vec4 ts_row_four(const float *row) { return ts_v4(row[0], row[4], row[8], row[12]); }
 
-// This lane's row begins `offset` floats into the tile.
-TS_TILE_KERNEL float ts_substitute_kernel(Ref ref, int n, int offset, float x) {
-  const ts_vec4 *tile = ref.get();
-  const float *row = (const float *)tile + offset;
+// Four steps of the substitution, by the columns from `first` on. `row` is this lane's part of
+// them.
+TS_FN float ts_substitute_strip(float x, const float *row, const ts_vec4 *corner, int first,
+                                int lane) {
+  ts_vec4 y = ts_from_lanes(x, first), c0 = corner[0], c1 = corner[1], l = ts_row_four(row);
+  y.y = fmaf(-c0.y, y.x, y.y);
+  y.z = fmaf(-c1.z, y.y, fmaf(-c0.z, y.x, y.z));
+  y.w = fmaf(-corner[2].w, y.z, fmaf(-c1.w, y.y, fmaf(-c0.w, y.x, y.w)));
+  float less = ts_less_dot4(x, l, y, true);
+  return lane >= first ? less : x;
+}
+
+// The unrolled elimination, from strip `last` down, and the unrolled substitution.
+TS_TILE_KERNEL float ts_eliminate_kernel(Ref ref, int last, float x) {
   int lane = ts_warp_lane();
-  ts_each_strip<Ref::unrolled, true>(ts_last_strip(n), [&](int g) {
-    const ts_vec4 *corner = tile + ts_strip(g) + 4 * g;
-    ts_vec4 y = ts_from_lanes(x, 4 * g), c0 = corner[0], c1 = corner[1];
-    y.y = fmaf(-c0.y, y.x, y.y);
-    y.z = fmaf(-c1.z, y.y, fmaf(-c0.z, y.x, y.z));
-    y.w = fmaf(-corner[2].w, y.z, fmaf(-c1.w, y.y, fmaf(-c0.w, y.x, y.w)));
-    float less = ts_less_dot4(x, ts_row_four(row + 16 * g), y, true);
-    if (lane >= 4 * g) x = less;
-  });
+  TS_UNROLL
+  for (int g = TS_LAST_STRIP; g >= 0; g--) {
+    const ts_vec4 *strip = ref.get() + ts_strip(g);
+    if (g <= last) x = ts_eliminate_strip(x, strip + lane, strip + 4 * g, 4 * g, lane);
+  }
+  return x;
+}
+
+TS_TILE_KERNEL float ts_substitute_kernel(Ref ref, int row_offset, float x) {
+  const float *row = (const float *)ref.get() + row_offset;
+  int lane = ts_warp_lane();
+  TS_UNROLL
+  for (int g = 0; g <= TS_LAST_STRIP; g++) {
+    x = ts_substitute_strip(x, row + 16 * g, ref.get() + ts_strip(g) + 4 * g, 4 * g, lane);
+  }
   return x + 0.0f;
 }
 
@@ -309,7 +313,14 @@ TS_FN void ts_tile_subtract(ts_vec4 *tile, int n, const ts_vec4 *p, int rows, co
 
 // `live` has the lanes where x is not zero, of which there must be one.
 TS_FN float ts_tile_eliminate(const ts_vec4 *tile, float x, uint32_t live) {
-  return TS_IN_ITS_SPACE(ts_eliminate_kernel, tile, ts_highest_group(live), x);
+  int lane = ts_warp_lane(), g = ts_highest_group(live);
+  if (TS_UNROLLS_STRIPS && __isShared(tile)) return ts_eliminate_kernel(ts_shared_ref(tile), g, x);
+  const ts_vec4 *own = tile + ts_strip(g) + lane, *corner = tile + ts_strip(g) + 4 * g;
+  TS_ROLLED
+  for (int first = 4 * g; first >= 0; own -= first + 1, corner -= first + 5, first -= 4) {
+    x = ts_eliminate_strip(x, own, corner, first, lane);
+  }
+  return x;
 }
 
 // x -= B y, where this lane's row of the panel B begins at `row`.
@@ -321,8 +332,18 @@ TS_FN float ts_deduct_panel(float x, const float *row, int columns, float y) {
   return x;
 }
 
+// This lane's row begins `offset` floats into the tile.
 TS_FN float ts_tile_substitute(const ts_vec4 *tile, int n, int offset, float x) {
-  return TS_IN_ITS_SPACE(ts_substitute_kernel, tile, n, offset, x);
+  if (TS_UNROLLS_STRIPS && __isShared(tile))
+    return ts_substitute_kernel(ts_shared_ref(tile), offset, x);
+  int lane = ts_warp_lane();
+  const ts_vec4 *corner = tile + ts_strip(0);
+  const float *row = (const float *)tile + offset;
+  TS_ROLLED
+  for (int first = 0; first < n - 1; corner += first + 9, first += 4, row += 16) {
+    x = ts_substitute_strip(x, row, corner, first, lane);
+  }
+  return x + 0.0f;
 }
 
 // Returns beta, and moves `t` on.
@@ -359,11 +380,23 @@ TS_FN float ts_bend_strip(ts_vec4 *own, bool mine, int above, ts_vec4 p, ts_vec4
 TS_FN float ts_tile_bend(ts_vec4 *tile, float w, const ts_vec4 *p, const ts_vec4 *beta) {
   int lane = ts_warp_lane();
   uint32_t live = ts_ballot(w != 0.0f);
-  ts_each_strip<TS_UNROLLS_STRIPS, true>(ts_highest_group(live | 1), [&](int g) {
+  auto bend = [&](int g) {
     int above = lane + 1 - 4 * g;
-    if (live >> 4 * g & 15)
-      w = ts_bend_strip(tile + ts_strip(g) + lane, above < 4, above, p[g], beta[g], w);
-  });
+    w = ts_bend_strip(tile + ts_strip(g) + lane, above < 4, above, p[g], beta[g], w);
+  };
+  if constexpr (TS_UNROLLS_STRIPS) {
+    TS_UNROLL
+    for (int g = 0; g <= TS_LAST_STRIP; g++) {
+      if (live >> 4 * g & 15) bend(g);
+    }
+  } else {
+    TS_ROLLED
+    for (live = __brev(live); live;) {
+      int g = __clz((int)live) >> 2;
+      live &= 0x0fffffffU >> 4 * g;
+      bend(g);
+    }
+  }
   return w;
 }
 

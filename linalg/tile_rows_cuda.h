@@ -98,8 +98,7 @@ template <class Entry>
 TS_FN bool ts_update_by_warp(const ts_tiled *a, Entry entry, float scale, float *scratch, int skip,
                              int step) {
   float ratio = 1.0f;
-  TS_TILES (i, skip, a->ntile) {
-    if (step > 1 && (i - skip) % step) continue;
+  TS_TILES_BY (i, skip, step, a->ntile) {
     int k = a->ntile - 1 - i, lane = ts_warp_lane();
     ts_band own = ts_tiled_band(a, k);
     float w = entry(k, own), *p = scratch + 2 * TS_TILE * k, *beta = p + TS_TILE;

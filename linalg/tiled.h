@@ -32,15 +32,16 @@ typedef struct {
 // kernel for a model of two tiles, whose team is one warp, unrolls them.
 // NOLINTBEGIN(bugprone-macro-parentheses): `k` is a name being declared
 #ifdef TS_TWO_TILES
-#define TS_TILES(k, first, end) \
-  TS_UNROLL                     \
-  for (int k = 0; k < 2; k++)   \
-    if ((first) <= k && k < (end))
+#define TS_TILES_BY(k, first, step, end) \
+  TS_UNROLL                              \
+  for (int k = 0; k < 2; k++)            \
+    if ((first) <= k && k < (end) && (k - (first)) % (step) == 0)
 #define TS_WARP_EACH_TILE(k, n) TS_BETWEEN((void)0, ts_barrier()) TS_TILES (k, 0, n)
 #else
-#define TS_TILES(k, first, end) TS_STRIDE(k, first, 1, k < (end))
+#define TS_TILES_BY(k, first, step, end) TS_STRIDE(k, first, step, k < (end))
 #define TS_WARP_EACH_TILE TS_WARP_EACH
 #endif
+#define TS_TILES(k, first, end) TS_TILES_BY (k, first, 1, end)
 // NOLINTEND(bugprone-macro-parentheses)
 
 TS_FN int ts_pattern_size(int ntile) { return ts_pad4(ntile * ntile) + 4 * ntile + 4; }

@@ -26,15 +26,47 @@ typedef struct TS_ALIGNED(16) {
 // Where the k-th entry of row i is: by fours, with the rows side by side.
 TS_FN int ts_across_adr(int nv, int i, int k) { return (k & ~3) * nv + 4 * i + (k & 3); }
 
-#ifdef __CUDACC__
-// (M x)[i], summed in rising column, for every lane of a warp at once. A lane's loads do not wait
-// for each other. Where a warp holds all of x, lanes pass it round.
+// (M x)[i], summed in rising column.
 TS_FN float ts_inertia_row_dot(const ts_inertia *inertia, int i, const float *x) {
+  const ts_four_entries *next = (const ts_four_entries *)inertia->across + i;
+  ts_four_entries four = *next;
+  float sum = 0.0f;
+  int left = inertia->across_num[i];
+  TS_ROLLED
+  do {
+    float entry[4], other[4];
+    TS_UNROLL
+    for (int k = 0; k < 4; k++) {
+      uint32_t bytes = 4 * four.entry[k] & ((4U << TS_COLUMN_BITS) - 1);
+      entry[k] = inertia->M[four.entry[k] >> TS_COLUMN_BITS];
+      other[k] = *(const float *)((const char *)x + bytes);
+    }
+    next += inertia->nv;
+    if (left > 4) four = *next;
+    TS_UNROLL
+    for (int k = 0; k < 4; k++) {
+      if (k == 0 || k < left) sum = fmaf(entry[k], other[k], sum);
+    }
+    left -= 4;
+  } while (left > 0);
+  return sum;
+}
+
+// A kernel for one model, whose team is one warp, unrolls that. Wider teams cannot keep in
+// lockstep, so longer code would cost them more than it saves.
+#if defined(TS_BAKED) && TS_TEAM_LANES <= 32
+#define TS_UNROLLS_ROWS
+#endif
+
+#ifdef TS_UNROLLS_ROWS
+// For every lane at once. A lane's loads do not wait for each other, and where the warp holds all
+// of x, lanes pass it round.
+TS_FN float ts_inertia_row_dot_unrolled(const ts_inertia *inertia, int i, const float *x) {
   const ts_four_entries *row = (const ts_four_entries *)inertia->across + i;
-  bool in_lanes = inertia->nv <= TS_WARP_WIDTH && ts_is_one_warp();
+  bool in_lanes = inertia->nv <= TS_WARP_WIDTH;
   int count = inertia->across_num[i], most = in_lanes ? inertia->widest : ts_warp_max(count);
   float own = in_lanes ? x[i] : 0.0f, sum = 0.0f;
-  TS_UNROLL_IF_KNOWN
+#pragma unroll 12
   for (int first = 0; first < inertia->widest; first += 4, row += inertia->nv) {
     if (first % 8 == 0 && first >= most) break;
     ts_four_entries four = *row;
@@ -51,25 +83,17 @@ TS_FN float ts_inertia_row_dot(const ts_inertia *inertia, int i, const float *x)
   }
   return sum;
 }
-#else
-// (M x)[i], summed in rising column.
-TS_FN float ts_inertia_row_dot(const ts_inertia *inertia, int i, const float *x) {
-  float sum = 0.0f;
-  for (int k = 0; k < inertia->across_num[i]; k++) {
-    uint32_t entry = inertia->across[ts_across_adr(inertia->nv, i, k)];
-    sum = fmaf(inertia->M[entry >> TS_COLUMN_BITS], x[entry & ((1U << TS_COLUMN_BITS) - 1)], sum);
-  }
-  return sum;
-}
 #endif
 
 // out = M x. A lone lane sweeps the lower triangle once, which adds in the same order.
 TS_FN void ts_inertia_apply(const ts_inertia *inertia, const float *x, float *out) {
-#if TS_WARP_WIDTH > 1
+#ifdef TS_UNROLLS_ROWS
   TS_SCAN (i, inertia->nv) {
-    float product = ts_inertia_row_dot(inertia, ts_imin(i, inertia->nv - 1), x);
+    float product = ts_inertia_row_dot_unrolled(inertia, ts_imin(i, inertia->nv - 1), x);
     if (i < inertia->nv) out[i] = product;
   }
+#elif TS_WARP_WIDTH > 1
+  TS_FOR (i, inertia->nv) out[i] = ts_inertia_row_dot(inertia, i, x);
 #else
   for (int i = 0, e = 0; i < inertia->nv; i++, e++) {
     float sum = 0.0f, xi = x[i];

@@ -4,7 +4,8 @@ if get_option('b_sanitize') == 'none' and add_languages('cpp', required: false, 
   foreach name, unit : {
     'warps': [['step.cc', 'queries.cc', 'cholesky.cc'], ['-DEMULATE_STEP=emulate_step']],
     'narrow_4': ['step.cc', ['-DEMULATE_STEP=emulate_step_4', '-DTS_WARP_WIDTH=4']],
-    'narrow_16': ['step.cc', ['-DEMULATE_STEP=emulate_step_16', '-DTS_WARP_WIDTH=16', '-DTS_ONLY_TILE=16']],
+    'narrow_16': ['step.cc', ['-DEMULATE_STEP=emulate_step_16', '-DTS_WARP_WIDTH=16', '-DTS_ONLY_TILE=16',
+                              '-DTS_UNROLLS_ROWS']],
   }
     emulator += static_library('emulator_' + name, unit[0],
       cpp_args: ['-ffp-contract=off', '-fno-tree-vectorize', '-Wno-unknown-pragmas', unit[1]],

@@ -36,6 +36,7 @@ typedef struct {
 } twins;
 
 static twins start(ts_model *model, ts_batch_options options, int worlds) {
+  options.threads = 2;  // the other cores are compiling
   return (twins){model, kicked_batch(model, options, TS_CPU, worlds),
                  kicked_batch(model, options, TS_CUDA, worlds)};
 }
@@ -154,6 +155,7 @@ START_TEST(graphs_from_before_and_after_have_the_cpus_bits) {
 
   for (int turn = 0; turn < 6; turn++) {
     step(t, 3);
+    ck_ok(ts_batch_wait(t.gpu, NULL, &error));
     ck_assert_int_eq(cudaGraphLaunch(graphs[turn % 2], stream), 0);
     ck_ok(ts_batch_step(t.cpu, 1, NULL, &error));
   }
