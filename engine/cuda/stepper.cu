@@ -243,8 +243,9 @@ ts_status ts_stepper_run(ts_stepper *s, ts_batch *batch, cudaStream_t stream, ts
   for (int step = 0; step < s->launch.job.steps; step++) {
     bool ready = batch->kernels.pending && ts_specialized_poll(&s->specialized, fast);
     if (ready && (fast || !is_capturing(stream))) change_over(s, batch);
-    bool samples = s->launch.job.kind == TS_JOB_STEP && s->steps++ % kSamplingPeriod == 0 &&
-                   !is_capturing(stream);
+    bool counts = s->launch.job.kind == TS_JOB_STEP, due = s->steps % kSamplingPeriod == 0;
+    bool samples = counts && due && !is_capturing(stream);
+    s->steps += samples || (counts && !due);
     if (samples) follow_arena_use(s, batch);
     s->launch.dispatch.arena_use = samples ? s->arena_use : NULL;
     if (ts_status status = launch_step(s, plan_in_use(s, batch), stream, error)) return status;
