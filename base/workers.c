@@ -3,6 +3,7 @@
 #include "base/workers.h"
 
 #include <fenv.h>
+#include <math.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -10,8 +11,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/cgroup.h"
+
 // Steps often follow each other faster than a sleeping thread wakes, so a thread polls first.
-// It never yields: on a busy machine that would cost a whole time slice at every step.
+// It never yields: on a busy machine that would cost a whole time slice at every step. With more
+// threads than cores, one that polled would keep out one with work, so they sleep at once.
 #define POLLS 50000
 #define CHUNKS_PER_THREAD 32
 #define MOST_HELPED 16
@@ -31,13 +35,18 @@ struct ts_workers {
   atomic_int busy;
   ts_item_call call;  // NULL stops the threads
   void *context;
-  int items, threads;
+  int items, threads, polls;
   worker workers[];
 };
 
+int ts_cores_within(double quota) {
+  cpu_set_t set;
+  int cores = sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set) : 1;
+  return (int)fmin(cores, ceil(quota));
+}
+
 int ts_usable_cores(void) {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+  return ts_cores_within(ts_read_cgroup(TS_CGROUP_LIST, TS_CGROUP_MOUNT).cores);
 }
 
 static void announce(ts_workers *pool, atomic_uint *counter) {
@@ -48,7 +57,7 @@ static void announce(ts_workers *pool, atomic_uint *counter) {
 }
 
 static void await(ts_workers *pool, atomic_uint *counter, unsigned value) {
-  for (int poll = 0; poll < POLLS; poll++) {
+  for (int poll = 0; poll < pool->polls; poll++) {
     if (atomic_load(counter) == value) return;
   }
   pthread_mutex_lock(&pool->mutex);
@@ -90,6 +99,7 @@ ts_workers *ts_workers_start(int threads) {
   ts_workers *pool = aligned_alloc(TS_CACHE_LINE, bytes);
   if (!pool) return NULL;
   memset(pool, 0, bytes);
+  pool->polls = threads <= ts_usable_cores() ? POLLS : 0;
   pthread_mutex_init(&pool->mutex, NULL);
   pthread_cond_init(&pool->changed, NULL);
   for (pool->threads = 1; pool->threads < threads; pool->threads++) {
@@ -111,6 +121,8 @@ void ts_workers_stop(ts_workers *workers) {
   pthread_mutex_destroy(&workers->mutex);
   free(workers);
 }
+
+bool ts_workers_poll(const ts_workers *workers) { return workers->polls > 0; }
 
 void ts_workers_run(ts_workers *workers, ts_item_call call, void *context, int items) {
   workers->call = call;

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #define FIELD_ALIGNMENT 256
-#define MAX_THREADS 1024
 #define GIB 1073741824.0
 
 #ifndef TS_HAVE_CUDA
@@ -65,11 +64,14 @@ void ts_drop_static_rows(ts_batch *batch) {
 }
 
 static ts_status check_options(const ts_batch_options *o, ts_error *error) {
+  if (o->threads < 0 || o->threads > TS_MAX_THREADS) {
+    return ts_fail(error, TS_BAD_INPUT, "threads must be from 0 to %d, not %d", TS_MAX_THREADS,
+                   o->threads);
+  }
   const char *fault = NULL;
   if (o->backend != TS_AUTO && o->backend != TS_CPU && o->backend != TS_CUDA)
     fault = "unknown backend";
   if (o->mode != TS_DETERMINISTIC && o->mode != TS_FAST) fault = "unknown mode";
-  if (o->threads < 0 || o->threads > MAX_THREADS) fault = "threads must be from 0 to 1024";
   bool narrow = o->team_width == 4 || o->team_width == 8 || o->team_width == 16;
   if (!narrow && (o->team_width < 0 || o->team_width % 32 || o->team_width > 32 * TS_MAX_WARPS)) {
     fault = "the team width must be 4, 8, 16 or a multiple of 32, up to 256";

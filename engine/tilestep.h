@@ -84,12 +84,14 @@ typedef enum { TS_AUTO = 0, TS_CPU, TS_CUDA } ts_backend;
 // would gain nothing, and steps alike in both modes.
 typedef enum { TS_DETERMINISTIC = 0, TS_FAST } ts_mode;
 
+#define TS_MAX_THREADS 4096
+
 // Start from all zeros, and set `worlds`.
 typedef struct {
   int worlds;
   ts_backend backend;  // TS_AUTO takes a GPU if there is one
   ts_mode mode;
-  int threads;         // on the CPU; 0 uses every core that the process may run on
+  int threads;         // on the CPU; 0 uses every core that the process and its quota allow
   int device;          // which GPU
   int team_width;      // GPU lanes to a world, 4, 8, 16, or a multiple of 32 to 256; 0 follows the
                        // model

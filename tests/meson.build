@@ -9,6 +9,7 @@ harness = static_library('harness', 'harness.c', 'oracle.c',
 # Each is FOLDER/test_NAME.c.
 suites = [
   'engine/broad_phase',
+  'base/workers',
   'engine/cases',
   'engine/convex_pairs',
   'engine/convex_rest',

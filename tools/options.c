@@ -25,7 +25,7 @@ const flag flags[FLAG_COUNT] = {
                     "how many steps (default 1000)"},
     [FLAG_BACKEND] = {"backend", "auto|cpu|cuda", CHOICE, BATCHED, AT(backend), 0, 0,
                       "auto (the default) takes a GPU if there is one"},
-    [FLAG_THREADS] = {"threads", "N", WHOLE, BATCHED, AT(threads), 0, 4096,
+    [FLAG_THREADS] = {"threads", "N", WHOLE, BATCHED, AT(threads), 0, TS_MAX_THREADS,
                       "CPU threads (default 0: every core)"},
     [FLAG_MODE] = {"mode", "deterministic|fast", CHOICE, SCENIC, AT(mode), 0, 0,
                    "fast gives up equal bits on a GPU and a CPU"},

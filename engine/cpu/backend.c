@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
 
+#include "base/cgroup.h"
 #include "base/workers.h"
 #include "engine/batch.h"
 #include "engine/cpu/queries.h"
@@ -77,12 +78,7 @@ static double usable_bytes(void) {
   struct sysinfo about;
   double bytes =
       sysinfo(&about) ? HUGE_VAL : (double)(about.totalram + about.totalswap) * about.mem_unit;
-  FILE *file = fopen("/sys/fs/cgroup/memory.max", "r");
-  if (!file) return bytes;
-  char text[32];
-  double limit = fgets(text, sizeof text, file) ? strtod(text, NULL) : 0;
-  (void)fclose(file);
-  return limit > 0 ? fmin(limit, bytes) : bytes;
+  return fmin(bytes, ts_read_cgroup(TS_CGROUP_LIST, TS_CGROUP_MOUNT).bytes);
 }
 
 static float *allocate_words(int words) {

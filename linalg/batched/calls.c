@@ -10,7 +10,7 @@
 #define REFUSE(...) ts_fail(error, TS_BAD_INPUT, __VA_ARGS__)
 
 // Offsets within a tile stay ints. A matrix of that many columns would take 4 TB.
-enum { MAX_COLUMNS = 1 << 20, MAX_SIDES = 1 << 25, MAX_THREADS = 4096 };
+enum { MAX_COLUMNS = 1 << 20, MAX_SIDES = 1 << 25 };
 
 static ts_status open_backend(const ts_linalg_calls *calls, const ts_linalg_options *options,
                               ts_linalg **linalg, ts_error *error) {
@@ -28,8 +28,8 @@ ts_status ts_linalg_create(const ts_linalg_options *options, ts_linalg **linalg,
   if (!options || !linalg) return REFUSE("options and a place for the context are needed");
   *linalg = NULL;
   if ((unsigned)options->backend > TS_CUDA) return REFUSE("no backend %d", (int)options->backend);
-  if (options->threads < 0 || options->threads > MAX_THREADS) {
-    return REFUSE("threads must be from 0 to %d, not %d", MAX_THREADS, options->threads);
+  if (options->threads < 0 || options->threads > TS_MAX_THREADS) {
+    return REFUSE("threads must be from 0 to %d, not %d", TS_MAX_THREADS, options->threads);
   }
   if (options->backend != TS_CPU) {
 #ifdef TS_HAVE_CUDA

@@ -54,7 +54,7 @@ class Batch:
             raise ValueError(f"mode must be {_MODES[0]!r} or {_MODES[1]!r}, not {mode!r}")
         self.worlds = _checks.integer("worlds", worlds, least=1)
         backend, gpu = _parse_device(device)
-        threads = _checks.integer("threads", threads)
+        threads = _checks.integer("threads", threads, most=_c.MAX_THREADS)
         options = _c.BatchOptions(self.worlds, backend, _MODES.index(mode), threads, gpu)
         self.handle = handle = ctypes.c_void_p()
         _c.batch_create(model.handle, options, handle)

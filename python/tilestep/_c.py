@@ -25,6 +25,7 @@ if library.mj_version() != mujoco.mj_version():
     raise ImportError(_WRONG_MUJOCO)
 
 AUTO, CPU, CUDA = range(3)
+MAX_THREADS = 4096
 STATE, INPUT, DERIVED, REPORT, VARIED = range(5)
 WORLD_FRAME, BODY_FRAME, SITE_FRAME = range(3)
 DTYPES = [np.dtype(name) for name in ("float32", "float64", "int32", "int64", "uint64", "uint8")]

@@ -149,6 +149,11 @@ def test_an_overflow_gives_the_capacity_needed(tilestep, tmp_path, capacity, nee
     assert tilestep.json(*run, f"--set={capacity}={needed}")["flagged_worlds"] == 0
 
 
+def test_threads_have_one_limit(tilestep):
+    assert "from 0 to 4096" in tilestep.refusal("run", *SHORT, "--threads=4097")
+    assert tilestep.hash(*SHORT, "--threads=4096") == tilestep.hash(*SHORT)
+
+
 def test_bench_takes_the_steps_of_run(tilestep):
     bench, run = (tilestep.json(command, *SHORT) for command in ("bench", "run"))
     assert len(bench["runs_steps_per_s"]) == 3
