@@ -56,6 +56,7 @@ TS_API ts_status ts_recording_model(const ts_recording *recording, ts_model **mo
                                     ts_error *error);
 
 // One world's field at the start and after every step, as [steps + 1, count, width] in host memory.
+// A derived field is that of the same row's state and inputs, as after ts_batch_forward.
 // It steps that world again on the CPU, and fails if its bits are not the recorded ones.
 TS_API ts_status ts_recording_trajectory(const ts_recording *recording, int64_t world,
                                          const char *name, void *target, size_t bytes,

@@ -68,6 +68,19 @@ ts_status ts_player_start(ts_player *p, const ts_recording *r, const ts_model *m
   return status;
 }
 
+ts_status ts_player_take_inputs(ts_player *p, ts_error *error) {
+  const ts_chunks *sets = &p->recording->sets;
+  ts_status status = TS_OK;
+  for (; !status && p->next_set < sets->count; p->next_set++) {
+    const ts_chunk *set = &sets->items[p->next_set];
+    ts_field field;
+    status = ts_player_field(p, set->name, &set->array, &field, error);
+    if (status || set->step != p->step || field.role != TS_INPUT) break;
+    status = write_field(p, set->name, &set->array, set->mask, error);
+  }
+  return status;
+}
+
 ts_status ts_player_step(ts_player *p, ts_error *error) {
   const ts_chunks *sets = &p->recording->sets;
   ts_status status = TS_OK;

@@ -14,6 +14,8 @@ static ts_status follow(ts_player *p, const char *name, char *target, size_t byt
   }
   for (size_t row = 0; !status && bytes && row < rows; row++) {
     if (row) status = ts_player_step(p, error);
+    // A step leaves the derived fields of the state before it.
+    if (!status && field.role == TS_DERIVED) status = ts_batch_forward(p->batch, NULL, NULL, error);
     if (!status)
       status = ts_batch_read(p->batch, name, target + row * field.bytes, field.bytes, NULL, error);
   }
@@ -32,6 +34,7 @@ ts_status ts_recording_trajectory(const ts_recording *recording, int64_t world, 
   if (!status) status = ts_recording_replay(recording, &alone, &replayed, error);
   if (!status && replayed.differs) status = ts_fail(error, TS_BAD_INPUT, "%s", replayed.message);
   if (!status) status = ts_player_start(&player, recording, model, &alone.batch, world, error);
+  if (!status) status = ts_player_take_inputs(&player, error);
   if (!status) status = follow(&player, name, target, bytes, error);
   ts_batch_free(player.batch);
   ts_model_free(model);

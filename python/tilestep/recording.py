@@ -95,7 +95,10 @@ class Recording:
         return self._model.to_mujoco()
 
     def trajectory(self, field: str, world: int | None = None) -> NDArray[Any]:
-        """A field of one world, the first by default, at the start and after every step."""
+        """A field of one world, the first by default, at the start and after every step.
+
+        A derived field is that of the same row's state and inputs, as after `Sim.forward`.
+        """
         if field not in self._rows:
             raise KeyError(_checks.unknown("field", field, self._rows))
         first, last = self.worlds[0], self.worlds[-1]

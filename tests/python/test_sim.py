@@ -218,6 +218,19 @@ def test_an_exception_drops_the_recording():
     assert sim.total_steps.read() == 1
 
 
+def test_a_trajectory_of_a_derived_field_keeps_up_with_the_state():
+    sim = shaken("humanoid", 2, "cpu")
+    seen = {"xpos": [], "qacc": [], "qpos": []}
+    with sim.record("run.tsr"):
+        for step in range(4):
+            sim.step(min(step, 1))
+            sim.forward()
+            for name, rows in seen.items():
+                rows.append(sim.fields[name].read()[1])
+    for name, rows in seen.items():
+        np.testing.assert_array_equal(tilestep.Recording("run.tsr").trajectory(name, 1), rows)
+
+
 def test_other_threads_run_during_a_step():
     sim = tilestep.Sim("humanoid", 1, "cpu")
     steps, seen = np.asarray(sim.total_steps), set()
