@@ -16,6 +16,7 @@ modules = [
   '_mujoco_worlds.py',
   '_native.pyi',
   '_overflow.py',
+  '_slices.py',
   '_streams.py',
   'env.py',
   'gym.py',

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from tilestep import _c, _checks
 from tilestep._batch import Batch
 from tilestep._model import Model
+from tilestep._slices import Slicer
 from tilestep._streams import stream_handle
 from tilestep.view import View, upload
 
@@ -36,6 +37,7 @@ class _Recorder:
         self._sources = {name: view for name, view in sources.items() if 0 not in view.shape}
         self._mask = upload(batch, np.zeros(batch.worlds, np.uint8))
         self._known = self._read(stream)
+        self._slicer = Slicer()
         options = _c.RecorderOptions(checkpoint_every=every)
         queue = stream_handle(stream, batch.gpu)
         _c.recorder_create(batch.handle, _checks.c_string(path), options, queue, self._handle)
@@ -53,8 +55,10 @@ class _Recorder:
             if written.any():
                 self._mask.write(written, stream=stream)
                 _c.recorder_keep(self._handle, name.encode(), self._mask._memory.address, queue)
-        _c.recorder_step(self._handle, steps, queue)
-        self._known = self._read(stream)
+        try:
+            self._slicer.run(steps, lambda n: _c.recorder_step(self._handle, n, queue))
+        finally:
+            self._known = self._read(stream)
 
     def finish(self, stream: object) -> None:
         _c.recorder_finish(self._handle, stream_handle(stream, self._batch.gpu))

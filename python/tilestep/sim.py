@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from tilestep import _c, _checks, _dlpack, _model, _overflow, named
 from tilestep._batch import Batch
+from tilestep._slices import Slicer
 from tilestep.kernels import Kernels
 from tilestep.named import Element
 from tilestep.rays import Rays
@@ -55,6 +56,7 @@ class Sim:
         "_overflow",
         "_recorder",
         "_roles",
+        "_slicer",
     )
 
     def __init__(
@@ -76,6 +78,7 @@ class Sim:
         self._copies: dict[str, mujoco.MjModel] = {}
         self._recorder: _Recorder | None = None
         self._dropped: set[str] = set()
+        self._slicer = Slicer()
         self._find_fields()
         if outputs is not None:
             self._set_outputs(_checks.names(outputs))
@@ -193,6 +196,8 @@ class Sim:
 
         `contact_force` is an array of [worlds, nbody, 3], which gets each body's net contact force
         in world axes, as a mean over the steps.
+
+        On the CPU, Ctrl-C stops a call without `contact_force`, with all worlds at the same step.
         """
         steps = _checks.integer("steps", steps)
         with self._batch.turn:
@@ -204,6 +209,8 @@ class Sim:
                 self._batch.call(_c.step_contacts, steps, force.address, stream=stream)
             elif self._recorder:
                 self._recorder.step(steps, stream)
+            elif self._batch.gpu is None:
+                self._slicer.run(steps, lambda n: self._batch.call(_c.step, n, stream=stream))
             else:
                 self._batch.call(_c.step, steps, stream=stream)
             if refresh:

@@ -1,5 +1,7 @@
 """Stepping, masks, names, snapshots, rays and recordings, against the command and MuJoCo."""
 
+import _thread
+import contextlib
 import re
 import threading
 import time
@@ -229,6 +231,22 @@ def test_a_trajectory_of_a_derived_field_keeps_up_with_the_state():
                 rows.append(sim.fields[name].read()[1])
     for name, rows in seen.items():
         np.testing.assert_array_equal(tilestep.Recording("run.tsr").trajectory(name, 1), rows)
+
+
+@pytest.mark.parametrize("recorded", [False, True])
+def test_ctrl_c_stops_a_long_step_between_steps(recorded):
+    sim, twin = (shaken("humanoid", 3, "cpu", steps=1) for _ in range(2))
+    with sim.record("run.tsr") if recorded else contextlib.nullcontext():
+        threading.Timer(0.1, _thread.interrupt_main).start()
+        with pytest.raises(KeyboardInterrupt):
+            sim.step(200_000)
+    (steps,) = set(sim.total_steps.read() - 1)
+    assert 0 < steps < 200_000
+    twin.step(steps)
+    assert sim.hash().tolist() == twin.hash().tolist()
+    if recorded:
+        last = tilestep.Recording("run.tsr").trajectory("qpos")[-1]
+        np.testing.assert_array_equal(last, sim.qpos.read()[0])
 
 
 def test_other_threads_run_during_a_step():

@@ -1,0 +1,25 @@
+"""Cutting a long call on the CPU into short ones. Python sees Ctrl-C only between C calls."""
+
+import time
+from collections.abc import Callable
+
+_SECONDS = 0.05  # that a slice should take
+_MOST_STEPS = 1000  # since steps can suddenly get slower, as when a pile lands
+
+
+class Slicer:
+    """Remembers the pace, so that a short call stays one call. The cuts change no bits."""
+
+    def __init__(self) -> None:
+        self._length = 1
+
+    def run(self, steps: int, take: Callable[[int], None]) -> None:
+        """Call `take` with numbers of steps that add up to `steps`, at least once."""
+        while True:
+            length, start = min(steps, self._length), time.perf_counter()
+            take(length)
+            if length:
+                fits = _SECONDS * length / max(time.perf_counter() - start, 1e-9)
+                self._length = max(1, int(min(fits, _MOST_STEPS)))
+            if not (steps := steps - length):
+                return
