@@ -13,7 +13,7 @@ from contextlib import AbstractContextManager
 
 import numpy as np
 
-from tilestep import _c, _checks, _dlpack, _streams
+from tilestep import _c, _checks, _dlpack, _fallback, _streams
 from tilestep._model import Model
 
 _MODES = ("deterministic", "fast")  # ts_mode
@@ -66,6 +66,8 @@ class Batch:
         self._process = os.getpid()
         self.kernel_facts: _c.KernelFacts = _c.library.ts_batch_kernels(handle).contents
         self._warned = False
+        if backend == _c.AUTO and self.gpu is None and _fallback.gpu_is_present():
+            _fallback.warn(_fallback.why_unusable(gpu), stacklevel=3)
 
     @property
     def turn(self) -> AbstractContextManager[object]:

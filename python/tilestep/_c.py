@@ -149,6 +149,7 @@ declare("mj_saveModel", None, _P, c_char_p, _P, c_int)
 
 model_load = fallible("ts_model_load", c_char_p, POINTER(c_char_p), _OUT)
 model_from_mujoco = fallible("ts_model_from_mujoco", _P, POINTER(c_char_p), _OUT)
+cuda_start = fallible("ts_cuda_start", c_int)
 batch_create = fallible("ts_batch_create", _P, POINTER(BatchOptions), _OUT)
 set_outputs = fallible("ts_batch_set_outputs", _P, POINTER(c_char_p))
 batch_allocate = fallible("ts_batch_allocate", _P, c_size_t, _OUT)

@@ -12,6 +12,7 @@ modules = [
   '_c.py',
   '_checks.py',
   '_dlpack.py',
+  '_fallback.py',
   '_model.py',
   '_mujoco_worlds.py',
   '_native.pyi',

@@ -13,7 +13,7 @@ import torch
 from rsl_rl.runners import OnPolicyRunner
 from tensordict import TensorDict
 
-from tilestep import Env, Sim, rsl, shard
+from tilestep import Env, Sim, _fallback, rsl, shard
 from tilestep.tasks import TASKS
 
 Policy = Callable[[TensorDict], torch.Tensor]
@@ -94,6 +94,8 @@ def _set_up(options: argparse.Namespace) -> OnPolicyRunner:
     elif part.ranks > 1:
         raise ValueError("rsl_rl needs a GPU for each rank")
     else:
+        if device == "auto" and _fallback.gpu_is_present():
+            _fallback.warn("this PyTorch cannot use the GPU", stacklevel=1)
         device = "cpu"
     if part.rank == 0 and options.out.exists() and any(options.out.iterdir()):
         raise ValueError(f"{options.out} is not empty")

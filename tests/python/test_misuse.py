@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import os
 import pickle
 import re
 from pathlib import Path
@@ -148,3 +149,29 @@ def test_rubbish_in_any_field_is_cured_by_a_reset(scene):
     sim.step(3)
     fresh.step(3)
     assert (sim.hash() == fresh.hash()).all()
+
+
+AUTO = """
+import os, sys, warnings, tilestep
+from tilestep import _fallback
+if sys.argv[1] == "fork":
+    tilestep.Sim("humanoid", device="cuda")
+    if child := os.fork():
+        sys.exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+else:
+    _fallback._SIGNS = (sys.argv[1],)
+with warnings.catch_warnings(record=True) as caught:
+    print(tilestep.Sim("humanoid").device, *(w.message for w in caught))
+"""
+
+
+@pytest.mark.parametrize(
+    ("sign", "visible", "warns"), [(".", "99", True), (".", "", False), ("absent", "99", False)]
+)
+def test_auto_says_why_it_left_a_gpu_unused(sign, visible, warns):
+    said = python("-c", AUTO, sign, env=os.environ | {"CUDA_VISIBLE_DEVICES": visible})
+    assert re.match("cpu device 'auto' took the CPU: .*CUDA" if warns else "cpu$", said)
+
+
+def test_auto_says_that_a_fork_lost_the_gpu(gpu):
+    assert re.match("cpu device 'auto' took the CPU: .*fork", python("-c", AUTO, "fork"))
