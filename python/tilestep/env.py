@@ -1,8 +1,9 @@
 """Episodes of a task in many worlds: what the adapters for Gymnasium and rsl_rl share."""
 
 import importlib
+from collections.abc import Sequence
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,7 @@ from tilestep.sim import Sim, Status
 from tilestep.tasks import Array, Task
 
 _WORD = 2**32 - 1
+_LARGEST_SEED = 2**128
 
 
 def _scramble(words: Array) -> Array:
@@ -23,13 +25,18 @@ def _scramble(words: Array) -> Array:
     return words ^ words >> 16
 
 
+def _seed_word(seed: int) -> int:
+    sequence = np.random.SeedSequence(_checks.integer("seed", seed, most=_LARGEST_SEED))
+    return int(sequence.generate_state(1)[0])
+
+
 class Env:
     """A task, its Sim, and a clock for each world's episode. No method waits for the device.
 
     `task` is "humanoid", "dex_hand" or a `Task`. Arrays are PyTorch's on a GPU or with `tensors`,
     and otherwise NumPy's. The device "mujoco" steps MuJoCo itself, to check a policy against it.
-    A world's episodes depend on the seed, its global index and its actions alone. `options` are
-    those of `Sim`, such as `first_world`.
+    A world's episodes depend on the seed, its global index and its actions alone.
+    `episode_steps` overrides the task's. `options` are those of `Sim`, such as `first_world`.
     """
 
     def __init__(
@@ -40,9 +47,12 @@ class Env:
         *,
         seed: int = 0,
         tensors: bool = False,
+        episode_steps: int | None = None,
         **options: Any,
     ) -> None:
         self.task = task = tasks.find(task)
+        limit = task.episode_steps if episode_steps is None else episode_steps
+        self.episode_steps = _checks.integer("episode_steps", limit, 1, _checks.INT64_MAX)
         self.sim: Sim | MujocoWorlds
         if device == "mujoco":
             if task.varies:
@@ -78,13 +88,24 @@ class Env:
     def _array(self, values: NDArray[Any], dtype: type) -> Array:
         return self.xp.asarray(values.astype(dtype), device=self.device)
 
-    def seed(self, seed: int) -> None:
-        """Start every world on the first episode of that seed. It waits."""
-        sequence = np.random.SeedSequence(_checks.integer("seed", seed, most=2**128))
+    def seed(self, seed: int | Sequence[int | None]) -> None:
+        """Start every world on the first episode of that seed. It waits.
+
+        A list has a seed for each world, or None for one that goes on to its next episode.
+        """
+        seeds: list[Any]
+        if isinstance(seed, Sequence) or np.ndim(seed):
+            seeds = list(cast(Sequence[Any], seed))
+        else:
+            seeds = [_checks.integer("seed", seed, most=_LARGEST_SEED)] * self.worlds
+        if len(seeds) != self.worlds:
+            raise ValueError(f"{self.worlds} worlds need as many seeds, not {len(seeds)}")
+        words = {given: _seed_word(given) for given in set(seeds) - {None}}
         indices = self.sim.first_world + np.arange(self.worlds)
-        keys = _scramble(_scramble(indices) + int(sequence.generate_state(1)[0]))
-        self._keys[:] = self._array(keys, np.int64)
-        self._episodes[:] = 0
+        keys = _scramble(_scramble(indices) + np.array([words.get(given, 0) for given in seeds]))
+        seeded = self._array(np.array([given is not None for given in seeds]), np.bool_)
+        self._keys[:] = self.xp.where(seeded, self._array(keys, np.int64), self._keys)
+        self._episodes *= ~seeded
         self.restart()
 
     def restart(self, mask: Array = None) -> None:
@@ -121,7 +142,7 @@ class Env:
         broken = self._broken()
         rewards = self.xp.where(broken, 0, self.task.reward(self))
         terminated = broken | self.task.failed(self)
-        return rewards, terminated, (self.steps >= self.task.episode_steps) & ~terminated
+        return rewards, terminated, (self.steps >= self.episode_steps) & ~terminated
 
     def observe(self) -> Array:
         """A new array, with zeros for a world that is not finite."""

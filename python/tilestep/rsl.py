@@ -21,7 +21,7 @@ class VecEnv(rsl_rl.env.VecEnv):
     ) -> None:
         self.episodes = env = Env(task, num_envs, device, tensors=True, **options)
         self.num_envs, self.num_actions, self.device = env.worlds, env.actions, env.device
-        self.max_episode_length = env.task.episode_steps
+        self.max_episode_length = env.episode_steps
         self.cfg = {"task": type(env.task).__name__, **options}
 
     @property

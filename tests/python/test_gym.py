@@ -46,6 +46,8 @@ def test_automatic_reset_is_gymnasiums(mode):
         ended = results[2] | results[3]
         if ended.any() and mode == AutoresetMode.SAME_STEP:
             np.testing.assert_array_equal(info["_final_obs"], their_info["_final_obs"])
+            np.testing.assert_array_equal(info["_final_info"], their_info["_final_info"])
+            assert info["final_info"] == their_info["final_info"]
             final = np.stack(their_info["final_obs"][ended])
             np.testing.assert_array_equal(info["final_obs"][ended], final)
         if ended.any() and mode == AutoresetMode.DISABLED:
@@ -62,6 +64,29 @@ def test_gymnasiums_wrappers_take_it():
     episode = steps[-1][4]["episode"]
     assert episode["l"].tolist() == [12, 12]
     assert episode["r"] == pytest.approx(sum(step[1] for step in steps))
+
+
+@pytest.mark.parametrize(("limit", "ends"), [(None, 150), (10, 10), (153, 153), (-1, None)])
+def test_max_episode_steps_sets_the_length(limit, ends):
+    name, given = "tilestep/HandsTurn-v0", {"max_episode_steps": limit} if limit else {}
+    single = gymnasium.make(name, render_mode=None, **given)
+    vector = gymnasium.make_vec(name, 1, device="cpu", render_mode=None, **given)
+    assert single.spec.max_episode_steps == ends
+    for env in single, vector:
+        env.reset(seed=0)
+        rest = np.zeros(env.action_space.shape, np.float32)
+        assert next((n for n in range(1, 155) if np.any(env.step(rest)[3])), None) == ends
+
+
+def test_a_list_seeds_each_world():
+    ours = VectorEnv(Short(), 3, "cpu")
+    theirs = SyncVectorEnv([functools.partial(SingleEnv, Short(), world) for world in range(3)])
+    for seeds in [5, 9, 2], [None, 7, None]:
+        np.testing.assert_array_equal(ours.reset(seed=seeds)[0], theirs.reset(seed=seeds)[0])
+    with pytest.raises(ValueError, match="3 worlds need as many seeds, not 2"):
+        ours.reset(seed=[1, 2])
+    first, second = (VectorEnv(Short(), 2, "cpu").reset(seed=[1, None])[0] for _ in range(2))
+    assert (first == second).all(axis=1).tolist() == [True, False]
 
 
 def test_without_a_seed_each_env_differs():
@@ -81,6 +106,8 @@ def test_tensors_stay_on_the_device(torch, device):
 
 def test_wrong_options_are_refused():
     env = VectorEnv("humanoid", 2, "cpu")
+    with pytest.raises(ValueError, match="render_mode must be None"):
+        SingleEnv("humanoid", render_mode="human")
     with pytest.raises(KeyError, match="did you mean 'reset_mask'"):
         env.reset(options={"resetmask": None})
     with pytest.raises(ValueError, match="reset_mask"):
