@@ -1,5 +1,6 @@
 // Loading a model: from a file or an mjModel, through each step of building it.
 #include <errno.h>
+#include <locale.h>
 #include <mujoco/mujoco.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,7 +38,9 @@ static void run_steps(ts_builder *b, const char *const *settings) {
 // Takes `mj` over, whether or not it succeeds.
 static ts_status build(mjModel *mj, const char *const *settings, ts_model **out, ts_error *error) {
   ts_model *model = calloc(1, sizeof *model);
-  if (!model) {
+  locale_t plain = model ? newlocale(LC_ALL_MASK, "C", NULL) : NULL;
+  if (!plain) {
+    free(model);
     mj_deleteModel(mj);
     return ts_fail(error, TS_NO_MEMORY, "out of memory");
   }
@@ -48,7 +51,10 @@ static ts_status build(mjModel *mj, const char *const *settings, ts_model **out,
                   .wanted_nconmax = -1,
                   .wanted_njmax = -1,
                   .error = error};
+  locale_t callers = uselocale(plain);  // settings are spelt alike in every country
   run_steps(&b, settings);
+  uselocale(callers);
+  freelocale(plain);
   ts_free_scratch(&b);
   if (b.status) {
     ts_model_free(model);

@@ -5,6 +5,8 @@ import copy
 import os
 import pickle
 import re
+import shutil
+import subprocess
 from pathlib import Path
 
 import mujoco
@@ -175,3 +177,21 @@ def test_auto_says_why_it_left_a_gpu_unused(sign, visible, warns):
 
 def test_auto_says_that_a_fork_lost_the_gpu(gpu):
     assert re.match("cpu device 'auto' took the CPU: .*fork", python("-c", AUTO, "fork"))
+
+
+# Turkish has a decimal comma, and its capital of i is not I.
+def test_settings_ignore_the_locale(tmp_path):
+    if not shutil.which("localedef"):
+        pytest.skip("localedef is missing")
+    made = subprocess.run(["localedef", "-i", "tr_TR", "-f", "UTF-8", "./tr"], capture_output=True)
+    if made.returncode:
+        pytest.skip("the sources of locales are missing")
+    script = """
+import locale, tilestep
+locale.setlocale(locale.LC_ALL, "tr")
+settings = {"timestep": 0.002, "gravity": "1,2,-1.5", "integrator": "IMPLICIT"}
+opt = tilestep.Sim("humanoid", device="cpu", settings=settings).model.opt
+print(opt.timestep, *opt.gravity, int(opt.integrator), locale.str(0.5))
+"""
+    said = python("-c", script, env=os.environ | {"LOCPATH": str(tmp_path)})
+    assert said == "0.002 1.0 2.0 -1.5 2 0,5\n"
