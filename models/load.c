@@ -82,13 +82,15 @@ static mjModel *read_model(const char *path, char *why, int size) {
     (void)snprintf(why, (size_t)size, "not a binary model of this MuJoCo release");
     return mj_loadModel(path, NULL);
   }
+  mjVFS files;  // an archive mounts its assets here, for the compiler to find
+  mj_defaultVFS(&files);
   mjSpec *spec = has_extension(path, ".mjz") || has_extension(path, ".zip")
-                     ? mj_parse(path, NULL, NULL, why, size)
-                     : mj_parseXML(path, NULL, why, size);
-  if (!spec) return NULL;
-  mjModel *mj = mj_compile(spec, NULL);
-  if (!mj) (void)snprintf(why, (size_t)size, "%s", mjs_getError(spec));
-  mj_deleteSpec(spec);
+                     ? mj_parse(path, NULL, &files, why, size)
+                     : mj_parseXML(path, &files, why, size);
+  mjModel *mj = spec ? mj_compile(spec, &files) : NULL;
+  if (spec && !mj) (void)snprintf(why, (size_t)size, "%s", mjs_getError(spec));
+  if (spec) mj_deleteSpec(spec);
+  mj_deleteVFS(&files);
   return mj;
 }
 

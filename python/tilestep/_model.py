@@ -1,9 +1,8 @@
-"""From a scene's name, a path or an MjModel to a ts_model, and back to an MjModel."""
+"""From a path, an MjSpec or an MjModel to a ts_model, and back to an MjModel."""
 
 import copy
 import ctypes
 import os
-import pathlib
 import warnings
 import weakref
 from collections.abc import Mapping
@@ -13,8 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilestep import _c, _checks
-
-SCENES = pathlib.Path(__file__).with_name("scenes")
+from tilestep._scene import Scene
 
 
 class Model:
@@ -40,8 +38,6 @@ def _checked_copy(address: int) -> mujoco.MjModel:
 
 
 def _settings(settings: Mapping[str, object]) -> ctypes.Array[ctypes.c_char_p]:
-    if not isinstance(settings, Mapping):
-        raise TypeError(f"settings must be a dict, not {type(settings).__name__}")
     lines = [
         _checks.c_string(f"{name}={' '.join(map(str, np.ravel(np.array(value))))}")
         for name, value in settings.items()
@@ -49,23 +45,22 @@ def _settings(settings: Mapping[str, object]) -> ctypes.Array[ctypes.c_char_p]:
     return (ctypes.c_char_p * (len(lines) + 1))(*lines)
 
 
-def _find(source: _checks.Path) -> _checks.Path:
-    """As for the command, a bundled name wins over a file of the same name."""
-    if isinstance(source, str) and source in os.listdir(SCENES):
-        source = SCENES / source
-    return os.path.join(source, "scene.xml") if os.path.isdir(source) else source
-
-
-def load(source: _checks.Path | mujoco.MjModel, settings: Mapping[str, object]) -> Model:
-    handle = ctypes.c_void_p()
+def load(scene: Scene, settings: Mapping[str, object]) -> Model:
+    """`settings` override the scene's, name by name."""
+    if not isinstance(settings, Mapping):
+        raise TypeError(f"settings must be a dict, not {type(settings).__name__}")
+    source, settings, handle = scene.model, {**scene.settings, **settings}, ctypes.c_void_p()
+    if isinstance(source, mujoco.MjSpec):
+        source = source.copy().compile()  # compiling changes a spec
     if isinstance(source, str | os.PathLike):
-        _c.model_load(_checks.c_string(_find(source)), _settings(settings), handle)
+        _c.model_load(_checks.c_string(source), _settings(settings), handle)
     elif isinstance(source, mujoco.MjModel):
         checked = _checked_copy(source._address)
         _c.model_from_mujoco(checked._address, _settings(settings), handle)
     else:
         raise TypeError(
-            f"model must be a scene's name, a path or a mujoco.MjModel, not {type(source).__name__}"
+            "model must be a scene's name, a path, a mujoco.MjModel or a mujoco.MjSpec, "
+            f"not {type(source).__name__}"
         )
     model = Model(handle)
     for note in _c.library.ts_model_notes(handle).decode().splitlines():

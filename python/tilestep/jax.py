@@ -59,7 +59,7 @@ class Sim:
 
     def __init__(
         self,
-        model: _checks.Path | mujoco.MjModel,
+        model: _checks.Path | mujoco.MjModel | mujoco.MjSpec,
         worlds: int = 1,
         device: object = "auto",
         *,

@@ -17,6 +17,7 @@ modules = [
   '_mujoco_worlds.py',
   '_native.pyi',
   '_overflow.py',
+  '_scene.py',
   '_slices.py',
   '_streams.py',
   'env.py',

@@ -11,7 +11,7 @@ import mujoco
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tilestep import _c, _checks, _dlpack, _model, _overflow, named
+from tilestep import _c, _checks, _dlpack, _model, _overflow, _scene, named
 from tilestep._batch import Batch
 from tilestep._slices import Slicer
 from tilestep.kernels import Kernels
@@ -36,11 +36,15 @@ class Status(enum.IntFlag):
 class Sim:
     """Many copies of one model. Each field, such as `sim.qpos`, is a `View` with a world axis.
 
-    `model` is a bundled scene's name, a file that MuJoCo loads, or a `mujoco.MjModel`, which is
-    copied. `device` is "auto", "cpu", "cuda" or "cuda:N". `settings` overrides MJCF options and
-    capacities. `first_world` is the global index of the first world. `threads` is for the CPU,
-    where 0 uses every core. `mode` is "deterministic" or "fast". `outputs` names the derived fields
-    that will be read: steps skip the others, and the Sim lacks them. None keeps them all.
+    `model` is a bundled scene's name, a file that MuJoCo loads, a JSON scene, a folder that holds
+    scene.json or scene.xml, or a `mujoco.MjModel` or `mujoco.MjSpec`, which is copied. An argument
+    left at None takes the JSON scene's value, or else the first named here.
+
+    `worlds` is 1 or more. `device` is "auto", "cpu", "cuda" or "cuda:N". `settings` overrides MJCF
+    options and capacities. `first_world`, from 0, is the global index of the first world. `threads`
+    is for the CPU, where 0 uses every core. `mode` is "deterministic" or "fast". `outputs` is all
+    the derived fields, or names those that will be read: steps skip the others, and the Sim lacks
+    them.
 
     A `mask` is one bool for each world, on the Sim's device. Work goes on `stream`, or else on
     PyTorch's current stream. Only the calls that say so wait for it or allocate.
@@ -61,18 +65,27 @@ class Sim:
 
     def __init__(
         self,
-        model: _checks.Path | mujoco.MjModel,
-        worlds: int = 1,
-        device: object = "auto",
+        model: _checks.Path | mujoco.MjModel | mujoco.MjSpec,
+        worlds: int | None = None,
+        device: object = None,
         *,
         settings: Mapping[str, object] | None = None,
-        first_world: int = 0,
-        threads: int = 0,
-        mode: str = "deterministic",
+        first_world: int | None = None,
+        threads: int | None = None,
+        mode: str | None = None,
         outputs: Iterable[str] | None = None,
     ) -> None:
-        self._first = _checks.integer("first_world", first_world, most=2**62)
-        self._batch = Batch(_model.load(model, settings or {}), worlds, device, threads, mode)
+        scene = _scene.find(model)
+        first = scene.choose("first_world", first_world, 0)
+        self._first = _checks.integer("first_world", first, most=2**62)
+        self._batch = Batch(
+            _model.load(scene, settings or {}),
+            scene.choose("worlds", worlds, 1),
+            scene.choose("backend", device, "auto"),
+            scene.choose("threads", threads, 0),
+            scene.choose("mode", mode, "deterministic"),
+        )
+        outputs = scene.choose("outputs", outputs, None)
         self._fields: dict[str, View] = {}
         self._roles: dict[str, int] = {}
         self._copies: dict[str, mujoco.MjModel] = {}

@@ -2,10 +2,15 @@
 
 import _thread
 import contextlib
+import json
 import re
+import shutil
+import subprocess
+import sys
 import threading
 import time
 import warnings
+import zipfile
 from pathlib import Path
 
 import mujoco
@@ -28,6 +33,66 @@ def test_a_name_a_path_and_an_mjmodel_give_one_model():
     path = ROOT / "scenes" / "dex_hand" / "scene.xml"
     sources = "dex_hand", path, str(path), path.parent, mujoco.MjModel.from_xml_path(str(path))
     assert len({shaken(source, 1, "cpu", steps=5).hash()[0] for source in sources}) == 1
+
+
+def test_a_spec_and_an_archive_bring_their_meshes():
+    mesh = b"v 0 0 0\nv 1 0 0\nv 0 1 0\nv 0 0 1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n"
+    xml = """<mujoco><compiler meshdir="parts"/><asset><mesh name="m" file="m.obj"/></asset>
+    <worldbody><geom type="plane" size="1 1 1"/><body><freejoint/><geom type="mesh" mesh="m"/>
+    </body></worldbody></mujoco>"""
+    Path("parts").mkdir()
+    Path("parts/m.obj").write_bytes(mesh)
+    Path("robot.xml").write_text(xml)
+    expected = shaken("robot.xml", 1, "cpu").hash()
+    shutil.rmtree("parts")
+    with zipfile.ZipFile("robot.mjz", "w") as archive:
+        archive.writestr("robot.xml", xml)
+        archive.writestr("parts/m.obj", mesh)
+    spec = mujoco.MjSpec.from_string(xml, assets={"parts/m.obj": mesh})
+    for source in "robot.mjz", Path("robot.mjz").resolve(), spec:
+        assert shaken(source, 1, "cpu").hash() == expected
+
+
+@pytest.mark.parametrize("given", [{"gravity": [0, 0, -2], "nconmax": 50}, ["gravity=0 0 -2"]])
+def test_a_json_scene_means_what_it_does_to_the_command(given):
+    Path("moon").mkdir()
+    shutil.copy(ROOT / "scenes" / "humanoid" / "scene.xml", "moon/walker.xml")
+    keys = {"model": "walker.xml", "set": given, "worlds": 3, "first-world": 4, "steps": 9}
+    keys |= {"backend": "cpu", "outputs": "xpos,xquat"}
+    Path("moon/scene.json").write_text(json.dumps(keys), encoding="utf-8-sig")
+    report = command("run", "moon", "--world-hashes")["world_hashes"]
+    for source in "moon", "moon/scene.json":
+        sim = tilestep.Sim(source)
+        sim.step(9)
+        assert sim.hash().tolist() == [int(world["hash"], 16) for world in report]
+        assert (sim.first_world, "xpos" in sim.fields, "cvel" in sim.fields) == (4, True, False)
+    sim = tilestep.Sim("moon", 2, settings={"timestep": 0.001})
+    assert (sim.worlds, sim.model.opt.timestep, sim.model.opt.gravity[2]) == (2, 0.001, -2)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"model": "a.xml", "world_s": 2}', "did you mean 'worlds'"),
+        ('{"model": "a.xml", "first-world": 1, "first_world": 2}', "twice"),
+        ('{"model": "a.xml", "worlds": 1.5}', "whole number"),
+        ('{"model": "a.xml", "set": 3}', "'set' needs"),
+        ('{"worlds": 1}', "'model' needs"),
+        ('{"model": "a.xml",}', "line 1"),
+    ],
+)
+def test_a_bad_json_scene_is_refused(text, cause):
+    Path("scene.json").write_text(text)
+    with pytest.raises(ValueError, match=f"scene.json: .*{cause}"):
+        tilestep.Sim(".")
+
+
+def test_a_json_scene_has_the_commands_keys():
+    Path("scene.json").write_text('{"?": 1}')
+    line = [sys.executable, "-m", "tilestep", "run", "."]
+    said = subprocess.run(line, capture_output=True, text=True).stderr
+    keys = said.partition("the keys are ")[2].strip().replace("-", "_").split(", ")
+    assert sorted(keys) == sorted(tilestep._scene.KEYS)
 
 
 def test_settings_reach_the_worlds_and_the_model():
@@ -222,7 +287,7 @@ def test_an_exception_drops_the_recording():
 
 def test_a_trajectory_of_a_derived_field_keeps_up_with_the_state():
     sim = shaken("humanoid", 2, "cpu")
-    seen = {"xpos": [], "qacc": [], "qpos": []}
+    seen = {"xpos": [], "qacc": [], "ctrl": [], "qpos": []}
     with sim.record("run.tsr"):
         for step in range(4):
             sim.step(min(step, 1))
