@@ -5,6 +5,7 @@
 #include "tools/bench_rays.h"
 #include "tools/clock.h"
 #include "tools/commands.h"
+#include "tools/destinations.h"
 #include "tools/gpu_memory.h"
 #include "tools/kernels.h"
 #include "tools/message.h"
@@ -39,12 +40,11 @@ static double median_of_three(const double *x) {
 int command_bench(const options *o) {
   if (o->steps == 0) quit("'tilestep bench' needs at least one step");
   simulation sim;
-  ts_error error;
   simulation_open(&sim, o);
   const double free_before = sim.backend == TS_CUDA ? gpu_free_bytes() : 0;
   simulation_create_batch(&sim, sim.backend == TS_CUDA ? GPU_WORLDS : CPU_WORLDS);
   simulation_start_controls(&sim);
-  if (o->save[0]) require(folder_prepare(o->save, &error), &error);
+  destinations_prepare(o, sim.batch);
   simulation_announce(&sim);
 
   progress bar = progress_begin((1 + TIMED_RUNS) * o->steps);

@@ -36,6 +36,12 @@ bool path_is_folder(const char *path) {
 
 bool path_exists(const char *path) { return access(path, F_OK) == 0; }
 
+bool path_is_same(const char *a, const char *b) {
+  struct stat first, second;
+  return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+         first.st_ino == second.st_ino;
+}
+
 ts_status folder_prepare(const char *folder, ts_error *error) {
   char part[PATH_SIZE];
   const size_t length = strlen(folder);

@@ -15,6 +15,8 @@ void path_folder(char folder[PATH_SIZE], const char *path);
 bool path_has_extension(const char *path, const char *extension);
 bool path_is_folder(const char *path);
 bool path_exists(const char *path);
+// Whether both exist and are one file or folder, by whatever links.
+bool path_is_same(const char *a, const char *b);
 
 // Makes the folder and its parents, and checks that files can be written in it.
 ts_status folder_prepare(const char *folder, ts_error *error);

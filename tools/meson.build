@@ -44,6 +44,7 @@ tools_lib = static_library(
   'check/table.c',
   'check/verdict.c',
   'clock.c',
+  'destinations.c',
   'file.c',
   'gpu_memory.c',
   'host_field.c',

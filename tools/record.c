@@ -3,6 +3,7 @@
 
 #include "tools/clock.h"
 #include "tools/commands.h"
+#include "tools/destinations.h"
 #include "tools/message.h"
 #include "tools/outcome.h"
 #include "tools/progress.h"
@@ -36,7 +37,7 @@ int command_record(const options *o) {
   simulation_open(&sim, o);
   simulation_create_batch(&sim, 1);
   simulation_start_controls(&sim);  // even if none are drawn, since it numbers the worlds
-  if (o->save[0]) require(folder_prepare(o->save, &error), &error);
+  destinations_prepare(o, sim.batch);
 
   const double start = clock_seconds();
   const ts_recorder_options wanted = {.first_step = (int64_t)sim.start.step,

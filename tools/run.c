@@ -1,6 +1,7 @@
 // tilestep run: steps a batch, and prints a summary and the state hash.
 #include "tools/clock.h"
 #include "tools/commands.h"
+#include "tools/destinations.h"
 #include "tools/message.h"
 #include "tools/outcome.h"
 #include "tools/progress.h"
@@ -41,11 +42,10 @@ static double step_all(const simulation *sim) {
 
 int command_run(const options *o) {
   simulation sim;
-  ts_error error;
   simulation_open(&sim, o);
   simulation_create_batch(&sim, 1);
   if (options_draw_controls(o)) simulation_start_controls(&sim);
-  if (o->save[0]) require(folder_prepare(o->save, &error), &error);
+  destinations_prepare(o, sim.batch);
   simulation_announce(&sim);
 
   const double start = clock_seconds();

@@ -28,7 +28,8 @@ typedef struct {
   snapshot_file files[SNAPSHOT_MAX_FILES];
 } snapshot;
 
-// Whether --save writes this field although --load has no use for it.
+// The fields that --save writes although --load has no use for them, up to a NULL.
+extern const char *const snapshot_results[];
 bool snapshot_is_result(const char *name);
 
 // `layout` is any batch of the model: it gives the fields' names and sizes. Free even on failure.

@@ -19,10 +19,11 @@ typedef struct {
   } files[SNAPSHOT_MAX_FILES];
 } staging;
 
+const char *const snapshot_results[] = {"qacc", "sensordata", "status", "hash", NULL};
+
 bool snapshot_is_result(const char *name) {
-  static const char *const results[] = {"qacc", "sensordata", "status", "hash"};
-  for (size_t i = 0; i < sizeof results / sizeof *results; i++)
-    if (strcmp(name, results[i]) == 0) return true;
+  for (const char *const *result = snapshot_results; *result; result++)
+    if (strcmp(name, *result) == 0) return true;
   return false;
 }
 

@@ -42,3 +42,10 @@ def names(values: Iterable[str]) -> list[str]:
     if isinstance(values, str):
         raise TypeError(f"expected a list of names, such as [{values!r}]")
     return list(values)
+
+
+def spare(inputs: Iterable[Path], output: Path) -> None:
+    """Refuse an output that is one of the inputs, under any name."""
+    for path in inputs:
+        if os.path.exists(path) and os.path.exists(output) and os.path.samefile(path, output):
+            raise ValueError(f"{output} would be written over its own input, {path}")

@@ -57,6 +57,7 @@ class Sim:
         "_dropped",
         "_fields",
         "_first",
+        "_inputs",
         "_overflow",
         "_recorder",
         "_roles",
@@ -76,6 +77,7 @@ class Sim:
         outputs: Iterable[str] | None = None,
     ) -> None:
         scene = _scene.find(model)
+        self._inputs = scene.files
         first = scene.choose("first_world", first_world, 0)
         self._first = _checks.integer("first_world", first, most=2**62)
         self._batch = Batch(
@@ -395,6 +397,7 @@ class Sim:
 
         The file appears when the block ends, and not if an exception ends it.
         """
+        _checks.spare(self._inputs, path)
         with self._batch.turn:
             if self._recorder:
                 raise RuntimeError("this Sim is already being recorded")

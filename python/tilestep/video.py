@@ -140,6 +140,7 @@ def save_recording(
     """Render one world of a recording in real time, the first by default."""
     if not 0 < fps < np.inf:
         raise ValueError(f"fps must be positive, not {fps}")
+    _checks.spare([recording], path)
     run = Recording(recording)
     chosen = np.arange(0, run.steps + 0.5, 1 / (fps * run.model.opt.timestep)).round().astype(int)
     fields = _POSE_FIELDS if run.model.nmocap else _POSE_FIELDS[:1]

@@ -195,3 +195,14 @@ print(opt.timestep, *opt.gravity, int(opt.integrator), locale.str(0.5))
 """
     said = python("-c", script, env=os.environ | {"LOCPATH": str(tmp_path)})
     assert said == "0.002 1.0 2.0 -1.5 2 0,5\n"
+
+
+def test_a_recording_does_not_replace_the_model():
+    text = (SCENES / "finger.xml").read_text()
+    Path("robot.xml").write_text(text)
+    with (
+        pytest.raises(ValueError, match="its own input"),
+        Sim("robot.xml", 1, "cpu").record("./robot.xml"),
+    ):
+        pass
+    assert Path("robot.xml").read_text() == text

@@ -133,3 +133,52 @@ def test_a_save_leaves_no_stale_centre(tilestep, cart):
     assert np.load("out/ctrl_centre.npy").tolist() == [[0.5, 0.25]]
     tilestep.json("run", cart, "--save=out")
     assert not Path("out/ctrl_centre.npy").exists()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "run robot.xml --replay ctrl.npy --save .",
+        "bench robot.xml --replay ctrl.npy --save new/..",
+        "run robot.xml --replay link.npy --save .",
+        "run robot.xml --replay state/ctrl.npy --load state --save state",
+        "run robot.xml --replay qacc.npy --outputs none --save .",
+        "run robot.xml --load linked --save state",
+        "run scene.json --save .",
+        "record robot.xml --out robot.xml",
+        "record plain --out ./plain",
+        "record robot.xml --out part.xml",
+        "record robot.xml --out link.tsr",
+        "record robot.xml --replay ctrl.npy --out ctrl.npy",
+        "record robot.xml --load state --out state/qpos.npy",
+        "record . --out scene.json",
+    ],
+)
+def test_no_input_is_written_over(tilestep, tmp_path, cart, line):
+    for name in "part.xml", "plain":
+        (tmp_path / name).write_text(cart.read_text())
+    (tmp_path / "robot.xml").write_text('<mujoco><include file="part.xml"/></mujoco>')
+    (tmp_path / "scene.json").write_text('{"model": "robot.xml", "replay": "ctrl.npy"}')
+    for name in "ctrl.npy", "qacc.npy":
+        np.save(name, np.ones((5, 2)))
+    tilestep.json("run", "robot.xml", "--steps=1", "--save=state")
+    (tmp_path / "link.npy").symlink_to("ctrl.npy")
+    (tmp_path / "link.tsr").symlink_to("part.xml")
+    (tmp_path / "linked").mkdir()
+    (tmp_path / "linked" / "qpos.npy").symlink_to("../state/qpos.npy")
+
+    def contents():
+        return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+    before = contents()
+    assert "would write over" in tilestep.refusal(*line.split(), "--steps=2")
+    assert contents() == before
+
+
+def test_outputs_may_lie_beside_inputs_and_replace_their_own_kind(tilestep, cart):
+    np.save("walk.npy", np.ones((5, 2)))
+    for _ in range(2):
+        tilestep.json("record", cart, "--steps=2", "--replay=walk.npy", "--save=a", "--out=run.bin")
+    tilestep.json("run", cart, "--steps=2", "--replay=walk.npy", "--save=.")
+    tilestep.json("run", cart, "--steps=2", "--load=a", "--save=./a/")
+    assert np.load("a/step.npy").item() == 4
