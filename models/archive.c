@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "models/mujoco_calls.h"
+
 #define ARRAY_ALIGNMENT 64  // in an mjModel's buffer
 
 // clang-format off
@@ -150,9 +152,11 @@ static ts_status load_view(mjModel *view, mjModel **mj, ts_error *error) {
   view->tex_data = (mjtByte *)image + bytes;
   mj_defaultVisual(&view->vis);
   mj_saveModel(view, NULL, image, (int)bytes);
-  *mj = mj_loadModelBuffer(image, (int)bytes);
+  ts_error why;
+  *mj = ts_model_from_image(image, (int)bytes, &why);
   free(image);
-  return *mj ? TS_OK : ts_fail(error, TS_BAD_INPUT, "MuJoCo rejects the recorded model");
+  return *mj ? TS_OK
+             : ts_fail(error, TS_BAD_INPUT, "MuJoCo rejects the recorded model: %s", why.message);
 }
 
 ts_status ts_restore_model(ts_array_source *find, const void *context, ts_model **model,

@@ -11,7 +11,9 @@ static void fill(float *target, const mjtNum *source, int count) {
 static void build_history(ts_builder *b) {
   double *history = TS_NEW_TABLE(b, start_history, b->m->nhistory);
   if (!b->m->nhistory) return;
-  mjData *d = mj_makeData(b->mj);
+  mjModel lean = *b->mj;
+  lean.nuserdata = 0;  // it can be any size, and nothing here reads it
+  mjData *d = mj_makeData(&lean);
   if (!d) ts_stop(b, TS_NO_MEMORY, "out of memory");
   mju_copy(history, d->history, b->m->nhistory);
   mj_deleteData(d);

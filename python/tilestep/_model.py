@@ -23,18 +23,15 @@ class Model:
         weakref.finalize(self, _c.library.ts_model_free, handle).atexit = False
 
     def to_mujoco(self) -> mujoco.MjModel:
-        return _checked_copy(_c.library.ts_model_mujoco(self.handle))
+        return _copy(_c.library.ts_model_mujoco(self.handle))
 
 
-def _checked_copy(address: int) -> mujoco.MjModel:
-    """A copy by way of MuJoCo's binary format, whose reader checks the ids and addresses in it."""
+def _copy(address: int) -> mujoco.MjModel:
+    """A copy by way of MuJoCo's binary format, since its bindings cannot adopt a pointer."""
     size = _checks.integer("the model's bytes", _c.library.mj_sizeModel(address))
     buffer = ctypes.create_string_buffer(size)
     _c.library.mj_saveModel(address, None, buffer, size)
-    try:
-        return mujoco.MjModel.from_binary_path("model.mjb", {"model.mjb": buffer.raw})
-    except ValueError:
-        raise ValueError("the MjModel is inconsistent; MuJoCo's warning says where") from None
+    return mujoco.MjModel.from_binary_path("model.mjb", {"model.mjb": buffer.raw})
 
 
 def _settings(settings: Mapping[str, object]) -> ctypes.Array[ctypes.c_char_p]:
@@ -55,8 +52,7 @@ def load(scene: Scene, settings: Mapping[str, object]) -> Model:
     if isinstance(source, str | os.PathLike):
         _c.model_load(_checks.c_string(source), _settings(settings), handle)
     elif isinstance(source, mujoco.MjModel):
-        checked = _checked_copy(source._address)
-        _c.model_from_mujoco(checked._address, _settings(settings), handle)
+        _c.model_from_mujoco(source._address, _settings(settings), handle)
     else:
         raise TypeError(
             "model must be a scene's name, a path, a mujoco.MjModel or a mujoco.MjSpec, "

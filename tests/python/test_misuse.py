@@ -7,6 +7,7 @@ import pickle
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import mujoco
@@ -109,9 +110,10 @@ def test_auto_takes_a_gpu_if_there_is_one():
 def test_a_model_with_wrong_ids_is_refused(capfd):
     model = Sim("humanoid", device="cpu").model
     model.geom_bodyid[3] = 10**8
-    with pytest.raises(ValueError, match="inconsistent"):
+    with pytest.raises(ValueError, match=r"inconsistent.*geom_bodyid"):
         Sim(model)
-    assert "geom_bodyid" in capfd.readouterr().err
+    assert capfd.readouterr() == ("", "")
+    assert not Path("MUJOCO_LOG.TXT").exists()
 
 
 def test_another_mujoco_is_refused_at_import():
@@ -206,3 +208,54 @@ def test_a_recording_does_not_replace_the_model():
     ):
         pass
     assert Path("robot.xml").read_text() == text
+
+
+DAMAGE = """
+import contextlib, ctypes, pathlib, sys, warnings, mujoco, numpy as np, tilestep
+warnings.simplefilter("ignore")
+model = mujoco.MjModel.from_xml_path(sys.argv[1])
+def image():
+    data = np.empty(mujoco.mj_sizeModel(model), np.uint8)
+    mujoco.mj_saveModel(model, None, data)
+    return data
+def is_refused(data):
+    pathlib.Path("robot.mjb").write_bytes(data)
+    with contextlib.suppress(ValueError, NotImplementedError, MemoryError):
+        return tilestep.Sim("robot.mjb", device="cpu").step()
+    return True
+whole = image()
+assert not is_refused(whole)
+assert all(is_refused(whole[:size]) for size in (3, 100, 900, len(whole) // 2, len(whole) - 1))
+for place in range(3, 800, 4):  # the header and the sizes
+    data = whole.copy()
+    data[place] ^= 0x10
+    is_refused(data)
+for name in sys.argv[2:]:
+    word = ctypes.c_int.from_address(getattr(model, name).ctypes.data)
+    word.value ^= 1 << 28
+    assert is_refused(image()), name
+    word.value ^= 1 << 28
+"""
+
+
+@pytest.mark.parametrize(
+    ("scene", "arrays"),
+    [
+        ("sensors_delay", "sensor_history sensor_adr sensor_type jnt_type M_rowadr M_rownnz"),
+        ("sensors_range", "mesh_face mesh_graph mesh_polyvert mesh_polymap dof_treeid body_treeid"),
+        ("equalities", "eq_type eq_objtype geom_type geom_bodyid actuator_actnum"),
+    ],
+)
+def test_a_damaged_binary_model_is_refused_in_silence(scene, arrays):
+    line = [sys.executable, "-c", DAMAGE, SCENES / f"{scene}.xml", *arrays.split()]
+    done = subprocess.run(line, capture_output=True, text=True, timeout=300)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+    assert os.listdir() == ["robot.mjb"]
+
+
+def test_mujocos_warning_about_a_model_becomes_ours(capfd):
+    Path("robot.xml").write_text('<mujoco><custom><numeric name="n" data="nan"/></custom></mujoco>')
+    with pytest.warns(UserWarning, match="MuJoCo warns: .*NaN"):
+        Sim("robot.xml", device="cpu")
+    assert capfd.readouterr() == ("", "")
+    assert os.listdir() == ["robot.xml"]
