@@ -17,8 +17,7 @@ typedef struct {
   int arena_words;  // of fast memory, from m->plan.arena on
   float *spill;     // the team's own device memory, for what the arena cannot hold
   int spill_words;
-  float *
-      overflow;  // m->plan.overflow_words, to be used between ts_overflow_take and ts_overflow_give
+  float *overflow;     // m->plan.overflow_words, between ts_overflow_take and ts_overflow_give
   int *overflow_lock;  // NULL if no other team can use this overflow arena
   bool given_contacts;
   bool is_sandbox;

@@ -129,23 +129,23 @@ TS_FN uint32_t ts_strips_of_lane(int lane) {
 template <bool unrolled>
 TS_FN void ts_sweep_triangle(ts_vec4 u, const ts_vec4 *l, int g, ts_vec4 *tile, int lane,
                              uint32_t strips) {
-  int left = 2 * g * (g + 1), item = lane;
+  int item = lane;
   auto sweep = [&] {
     int t = (int)(strips & 255), column = item - 2 * t * (t + 1);
     ts_vec4 its = ts_v4(ts_from_lane(u.x, column), ts_from_lane(u.y, column),
                         ts_from_lane(u.z, column), ts_from_lane(u.w, column));
     ts_vec4 *own = tile + item + t + 1;
     if (t < g) *own = ts_less_four_rows(*own, its, l + 4 * t, false);
-    left -= TS_WARP_WIDTH, item += TS_WARP_WIDTH, strips >>= 8;
+    item += TS_WARP_WIDTH, strips >>= 8;
   };
   if constexpr (unrolled) {
     TS_UNROLL
     for (int round = 0; round < 2; round++) {  // as many as five strips take
-      if (left > 0) sweep();
+      if (TS_WARP_WIDTH * round < 2 * g * (g + 1)) sweep();
     }
   } else {
     TS_ROLLED
-    while (left > 0) sweep();
+    for (int left = 2 * g * (g + 1); left > 0; left -= TS_WARP_WIDTH) sweep();
   }
 }
 

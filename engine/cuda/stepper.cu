@@ -137,9 +137,10 @@ ts_status launch_step(ts_stepper *s, const ts_launch_plan &plan, cudaStream_t st
   return TS_OK;
 }
 
+// Varying a field or choosing outputs changes the tables, and with them perhaps the kernels.
 void request_kernels(ts_stepper *s, ts_batch *batch) {
-  if (s->requested) return;
-  s->requested = true;
+  if (memcmp(&s->requested, &batch->tables, sizeof s->requested) == 0) return;
+  memcpy(&s->requested, &batch->tables, sizeof s->requested);
   ts_specialized_request(&s->specialized, &s->own, batch, &s->asked, s->arch);
   publish_facts(s, batch);
 }
@@ -147,12 +148,6 @@ void request_kernels(ts_stepper *s, ts_batch *batch) {
 void change_over(ts_stepper *s, ts_batch *batch) {
   ts_specialized_load(&s->specialized, &s->own, &s->gpu, &batch->kernels);
   fit_arena(s, batch);
-}
-
-void note_tables(ts_stepper *s, const ts_batch *batch) {
-  if (memcmp(&s->launch.m, &batch->tables, sizeof batch->tables) == 0) return;
-  memcpy(&s->launch.m, &batch->tables, sizeof batch->tables);
-  s->requested = false;
 }
 
 }  // namespace
@@ -231,7 +226,7 @@ size_t ts_stepper_place_scratch(ts_stepper *s, char *memory) {
 }
 
 void ts_stepper_take_job(ts_stepper *s, const ts_batch *batch, const ts_job *job) {
-  note_tables(s, batch);
+  s->launch.m = batch->tables;
   s->launch.data = batch->data;
   s->launch.job = *job;
 }
@@ -254,7 +249,6 @@ ts_status ts_stepper_run(ts_stepper *s, ts_batch *batch, cudaStream_t stream, ts
 }
 
 void ts_stepper_specialize(ts_stepper *s, ts_batch *batch, bool wait) {
-  note_tables(s, batch);
   request_kernels(s, batch);
   if (batch->kernels.pending && ts_specialized_poll(&s->specialized, wait)) change_over(s, batch);
 }

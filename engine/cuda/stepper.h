@@ -16,8 +16,8 @@ typedef struct {
   ts_batch_options asked;  // as the caller gave them
   ts_launch_plan built_in, own;
   ts_specialized specialized;
-  bool requested;  // of the tables in `launch`
-  int *arena_use;  // host memory that the kernels write; see ts_world
+  ts_tables requested;  // that the specialised kernels are for
+  int *arena_use;       // host memory that the kernels write; see ts_world
   ts_arena_demand demand;
   unsigned steps;
 } ts_stepper;

@@ -219,7 +219,7 @@ int main(int argc, char **argv) {
   const int counts[] = {1, COUNT(crowds), COUNT(patterns)};
   TCase *tests = tcase_create("cuda_specialized");
   tcase_add_checked_fixture(tests, make_folder, remove_folder);
-  for (int kind = 0, number = 0; kind < COUNT(kinds); kind++) {
+  for (int kind = 0, number = 0; kind < COUNT(counts); kind++) {
     for (int i = 0; i < counts[kind]; i++, number++) {
       if (argc > 1 && strtol(argv[1], NULL, 10) != number) continue;
       tcase_add_loop_test(tests, kinds[kind], i, i + 1);
