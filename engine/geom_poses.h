@@ -5,7 +5,9 @@
 
 #include "engine/world.h"
 
-TS_FN bool ts_has_statics(const ts_tables *m) { return ts_has(m, TS_FEATURE_RARE) && m->nstatic; }
+TS_FN bool ts_has_statics(const ts_tables *m) {
+  return TS_FEATURES & TS_FEATURE_RARE && m->nstatic;
+}
 TS_FN bool ts_in_tables(const ts_tables *m, int geom) {
   return ts_has_statics(m) && ts_is_static(m, geom);
 }
@@ -29,15 +31,18 @@ TS_FN int ts_geom_row(const ts_world *w, int geom) {
 
 // Its centre, and geom_reach. This and the next are valid up to the end of the collision stage.
 TS_FN ts_vec4 ts_geom_ball(const ts_world *w, int geom) {
-  if (!ts_in_tables(w->m, geom)) return TS_LOCAL(w, geom_ball)[ts_geom_slot(w->m, geom)];
+  if (!ts_has_statics(w->m)) return TS_LOCAL(w, geom_ball)[geom];
+  int slot = w->m->geom_slot[geom];
+  if (slot < w->m->nposed) return TS_LOCAL(w, geom_ball)[slot];
   ts_vec4 ball = w->m->static_xpos[geom];
   ball.w = TS_OWN(w, geom_reach, geom);
   return ball;
 }
 
 TS_FN ts_quat ts_geom_xquat(const ts_world *w, int geom) {
-  if (ts_in_tables(w->m, geom)) return w->m->static_xquat[geom];
-  return TS_LOCAL(w, geom_xquat)[ts_geom_slot(w->m, geom)];
+  if (!ts_has_statics(w->m)) return TS_LOCAL(w, geom_xquat)[geom];
+  int slot = w->m->geom_slot[geom];
+  return slot < w->m->nposed ? TS_LOCAL(w, geom_xquat)[slot] : w->m->static_xquat[geom];
 }
 
 // This and the next read the fields, so they hold in every stage.

@@ -34,7 +34,7 @@ TS_FN ts_aabb ts_aabb_of(ts_geom_bound bound, ts_vec3 pos, ts_quat quat, float s
 #define TS_BVH_NO_GEOM 0xffffffffU            // the item of a child that is a node
 #define TS_BVH_COLLIDES (1 << TS_RAY_GROUPS)  // a kind, beside one for each group that rays see
 
-// Four children, in one cache line of a GPU. The nodes form a heap: the children of node n are the
+// Four children, in 128 bytes. The nodes form a heap: the children of node n are the
 // nodes from 4 n + 1 on, so a walk needs no stack.
 typedef struct TS_ALIGNED(16) {
   float low[3][4], high[3][4];  // m, world frame: [axis][child]

@@ -103,6 +103,7 @@ void ts_build_rays(ts_builder *b) {
     float radius = (float)mj->geom_rbound[g] * (1.0f + 100.0f * PADDING);
     if (mj->geom_type[g] == mjGEOM_PLANE) radius = INFINITY;
     if (mj->geom_type[g] == mjGEOM_MESH) mesh_radius[mj->geom_dataid[g]] = radius;
+    if (!ts_is_static(b->m, g)) b->m->posed_groups |= 1 << group;
     targets[ts_is_static(b->m, g) ? others++ : posed++] =
         (ts_ray_target){g, body, 1 << group | (mj->body_weldid[body] ? 0 : TS_RAY_STATIC), radius};
   }

@@ -73,6 +73,7 @@
   X(contact_slot_parts) /* and with any other reduction */ \
   X(nray_target) /* geoms that rays can hit */ \
   X(nposed_target) /* those that are not static, which come first */ \
+  X(posed_groups) /* a bit for each geom group among them */ \
   X(nconmax)     /* contacts a world can hold */ \
   X(njmax)       /* constraint rows a world can hold */
 

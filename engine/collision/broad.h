@@ -58,31 +58,39 @@ TS_FN ts_near ts_near_begin(const ts_world *w, int family) {
   return near;
 }
 
-TS_FN bool ts_near_next(const ts_world *w, ts_near *near) {
+TS_FN bool ts_listed_balls_meet(const ts_world *w, const ts_vec4 *balls, ts_pair pair) {
+  return ts_balls_meet(w, pair.geom1, balls[pair.geom1], balls[pair.geom2]);
+}
+
+// This and the next fill the batch's list, and return its length.
+TS_FN int ts_take_found_pairs(const ts_world *w, ts_near *near) {
+  int count = ts_imin(near->end - near->next, TS_NEAR_WORDS * ts_warps());
+  TS_FOR (i, count) near->list[i] = ts_key_candidate(ts_near_keys(w)[near->next + i]);
+  near->next += count;
+  return count;
+}
+
+TS_FN int ts_test_listed_pairs(const ts_world *w, ts_near *near) {
+  const ts_vec4 *balls = TS_LOCAL(w, geom_ball);
   const ts_pair *pairs = w->m->candidate;
   int count = 0, room = TS_NEAR_WORDS * ts_warps();
-  ts_barrier();
-  if (ts_finds_pairs(w->m)) {
-    count = ts_imin(near->end - near->next, room);
-    TS_FOR (i, count) near->list[i] = ts_key_candidate(ts_near_keys(w)[near->next + i]);
-    near->next += count;
-  }
   TS_ROLLED
-  while (!ts_finds_pairs(w->m) && 3 * count <= room && near->next < near->end) {
+  while (3 * count <= room && near->next < near->end) {
     int first = near->next, block = ts_imin(near->end - first, 2 * room / 3);
     TS_SCAN (i, block) {
-      bool meet = false;
-      if (i < block) {
-        ts_pair pair = pairs[first + i];
-        meet = ts_balls_meet(w, pair.geom1, pair.geom2);
-      }
+      bool meet = i < block && ts_listed_balls_meet(w, balls, pairs[first + i]);
       int place = ts_claim_one(&count, meet);
       if (meet) near->list[place] = first + i;
     }
     near->next += block;
   }
-  near->count = count;
-  return count > 0;
+  return count;
+}
+
+TS_FN bool ts_near_next(const ts_world *w, ts_near *near) {
+  ts_barrier();
+  near->count = ts_finds_pairs(w->m) ? ts_take_found_pairs(w, near) : ts_test_listed_pairs(w, near);
+  return near->count > 0;
 }
 
 // Past the end of the batch, as a TS_SCAN goes, this is its last pair again.

@@ -14,13 +14,17 @@
 #include "linalg/sort.h"
 #include "models/pair_filter.h"
 
-TS_FN bool ts_finds_pairs(const ts_tables *m) { return ts_has(m, TS_FEATURE_RARE) && m->nnear; }
+TS_FN bool ts_finds_pairs(const ts_tables *m) { return TS_FEATURES & TS_FEATURE_RARE && m->nnear; }
 
-TS_FN bool ts_balls_meet(const ts_world *w, int geom1, int geom2) {
-  ts_vec4 a = ts_geom_ball(w, geom1), b = ts_geom_ball(w, geom2);
+// `a` is the ball of geom1, which may be a plane.
+TS_FN bool ts_balls_meet(const ts_world *w, int geom1, ts_vec4 a, ts_vec4 b) {
   ts_vec3 between = ts_sub(ts_xyz(b), ts_xyz(a));
   if (a.w < 0.0f) return ts_dot(between, ts_quat_zaxis(ts_geom_xquat(w, geom1))) <= b.w - a.w;
   return ts_dot(between, between) <= (a.w + b.w) * (a.w + b.w);
+}
+
+TS_FN bool ts_geoms_are_near(const ts_world *w, int geom1, int geom2) {
+  return ts_balls_meet(w, geom1, ts_geom_ball(w, geom1), ts_geom_ball(w, geom2));
 }
 
 // From the top, a key holds the family, the lower geom, the higher geom (0 in an explicit pair,
@@ -93,7 +97,7 @@ TS_FN bool ts_keep_key(const ts_world *w, ts_key_window *window, uint64_t key) {
 // For two geoms whose boxes meet.
 TS_FN uint64_t ts_key_if_near(const ts_world *w, const ts_key_window *window, int a, int b) {
   const ts_tables *m = w->m;
-  if (!ts_passes_filters(m, a, b) || !ts_balls_meet(w, a, b)) return TS_NO_KEY;
+  if (!ts_passes_filters(m, a, b) || !ts_geoms_are_near(w, a, b)) return TS_NO_KEY;
   int lower = m->geom_filter[ts_imin(a, b)].type, higher = m->geom_filter[ts_imax(a, b)].type;
   return ts_if_in_window(window,
                          ts_pair_key(ts_family_of(m, lower, higher), ts_signature(a, b),
@@ -105,7 +109,7 @@ TS_FN void ts_find_listed_pairs(const ts_world *w, ts_key_window *window) {
   TS_SCAN (i, m->ncandidate) {
     ts_pair pair = m->candidate[ts_imin(i, m->ncandidate - 1)];
     uint64_t key = TS_NO_KEY;
-    if (i < m->ncandidate && ts_balls_meet(w, pair.geom1, pair.geom2)) {
+    if (i < m->ncandidate && ts_geoms_are_near(w, pair.geom1, pair.geom2)) {
       uint32_t signature = ts_signature(pair.geom1, pair.geom2);
       if (pair.explicit_id >= 0 && pair.explicit_id < m->npair) signature &= 0xffff0000U;
       int family = ts_family_of(m, m->geom_type[pair.geom1], m->geom_type[pair.geom2]);

@@ -31,14 +31,19 @@ TS_FN ts_ray_hit ts_ray_geom(const ts_world *w, int geom, ts_ray ray, float reac
 // The static geoms are in no order, so a hit just at the reach is looked for too: it may win a tie.
 #define TS_TIE_ROOM 1.00001f
 
+// Whether the ray's line meets the target's bounding sphere.
+TS_FN bool ts_passes_near(ts_ray ray, ts_ray_target target, ts_vec3 centre) {
+  ts_vec3 origin = ts_sub(ray.origin, centre);
+  ts_vec3 nearest = ts_add_scaled(origin, ray.direction, -ts_dot(origin, ray.direction));
+  return ts_dot(nearest, nearest) <= target.radius * target.radius;
+}
+
 // Replaces `result` if the target is hit sooner, or as soon by an earlier geom. Until the end of
 // the cast, the result's distance is the reach, and its normal is in the geom's frame.
 TS_FN void ts_try_target(const ts_world *w, ts_ray ray, ts_ray_target target, ts_vec3 centre,
                          ts_ray_result *result) {
   ts_vec3 origin = ts_sub(ray.origin, centre);
   float along = -ts_dot(origin, ray.direction);
-  ts_vec3 nearest = ts_add_scaled(origin, ray.direction, along);
-  if (!(ts_dot(nearest, nearest) <= target.radius * target.radius)) return;
   bool wins_ties = target.geom < result->geom;
   float reach = wins_ties ? fmaf(TS_TIE_ROOM, result->distance, TS_MINVAL) : result->distance;
   // Starting at the bounding sphere keeps the digits of a small geom that is far away.
@@ -74,7 +79,8 @@ TS_FN void ts_cast_at_statics(const ts_world *w, ts_ray ray, ts_ray_filter filte
     if (item == TS_BVH_NO_GEOM) return;
     ts_ray_target target = TS_OWN(w, ray_target, (int)(item >> 16));
     ts_vec3 centre = ts_xyz(m->static_xpos[item & 0xffff]);
-    if (target.body != filter.body) ts_try_target(w, ray, target, centre, result);
+    if (target.body != filter.body && ts_passes_near(ray, target, centre))
+      ts_try_target(w, ray, target, centre, result);
   }
 }
 
@@ -84,11 +90,15 @@ TS_FN ts_ray_result ts_cast_ray(const ts_world *w, ts_ray ray, ts_ray_filter fil
   const ts_tables *m = w->m;
   const ts_vec3 *centres = (const ts_vec3 *)TS_FIELD(w, geom_xpos);
   ts_ray_result result = {-1, filter.reach, ts_zero3()};
+  const ts_ray_target *targets = &TS_OWN(w, ray_target, 0);
+  bool by_slot = ts_rows_are_slots(w);
+  int posed = m->posed_groups & ~filter.kinds ? m->nposed_target : 0;
   TS_ROLLED
-  for (int i = 0; i < m->nposed_target; i++) {
-    ts_ray_target target = TS_OWN(w, ray_target, i);
+  for (int i = 0; i < posed; i++) {
+    ts_ray_target target = targets[i];
     if ((target.kinds & filter.kinds) || target.body == filter.body) continue;
-    ts_try_target(w, ray, target, centres[ts_geom_row(w, target.geom)], &result);
+    ts_vec3 centre = centres[by_slot ? m->geom_slot[target.geom] : target.geom];
+    if (ts_passes_near(ray, target, centre)) ts_try_target(w, ray, target, centre, &result);
   }
   if (ts_has_statics(m) && !(filter.kinds & TS_RAY_STATIC))
     ts_cast_at_statics(w, ray, filter, &result);
