@@ -81,6 +81,7 @@ typedef struct TS_ALIGNED(8) {
 // Fields that callers do not see.
 #define TS_PRIVATE_FIELDS(X) \
   X(ts_contact_link, contact_link, m->nconmax,   1) \
+  X(uint64_t, near_key,          m->nnear_key,   1) /* see engine/collision/near_pairs.h */ \
   X(float,    cam_xpos,          m->ncamera,     3) \
   X(float,    cam_xmat,          m->ncamera,     9) \
   X(float,    sensed_force,      m->nsensed_force, 1) /* see ts_export_sensed_forces */ \

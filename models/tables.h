@@ -37,7 +37,8 @@
   X(nposed)      /* the other geoms, which a step poses */ \
   X(ngeom_row)   /* rows of geom_xpos and geom_xmat: ngeom, or nposed in a batch that drops both */ \
   X(ncandidate)  /* geom pairs that are listed, with their parts */ \
-  X(nnear)       /* near pairs that are sorted at a time; 0 in a small model, which lists all */ \
+  X(nnear)       /* near pairs that fast memory holds; 0 in a small model, which lists all */ \
+  X(nnear_key)   /* and that a world can sort at a time */ \
   X(ncollider)   /* posed geoms that look for pairs that are not listed */ \
   X(families)    /* a bit for each TS_FAMILY_* that has a pair, listed or not */ \
   X(nconvex_pair) /* pairs of the convex family, listed or not */ \

@@ -65,7 +65,10 @@ TS_FN bool ts_listed_balls_meet(const ts_world *w, const ts_vec4 *balls, ts_pair
 // This and the next fill the batch's list, and return its length.
 TS_FN int ts_take_found_pairs(const ts_world *w, ts_near *near) {
   int count = ts_imin(near->end - near->next, TS_NEAR_WORDS * ts_warps());
-  TS_FOR (i, count) near->list[i] = ts_key_candidate(ts_near_keys(w)[near->next + i]);
+  TS_FOR (i, count) {
+    const uint64_t *keys = ts_near_keys(w, ts_family_starts(w)[TS_NFAMILY]);
+    near->list[i] = ts_key_candidate(keys[near->next + i]);
+  }
   near->next += count;
   return count;
 }

@@ -4,8 +4,9 @@
 // many pairs, their boxes are sorted along one axis and swept. The few other pairs are listed at
 // load. Each pair gets a key, and sorting the keys gives the order that a list of all pairs has.
 //
-// A world with more keys than fit is collided in several windows, which are ranges of keys. Where a
-// window ends depends on the team's width, so results must not.
+// Keys that outgrow fast memory move to the field near_key. A world with more than that holds is
+// collided in several windows, which are ranges of keys. Where a window ends depends on the team's
+// width, so results must not.
 #ifndef TS_ENGINE_COLLISION_NEAR_PAIRS_H
 #define TS_ENGINE_COLLISION_NEAR_PAIRS_H
 
@@ -58,8 +59,13 @@ TS_FN int *ts_family_starts(const ts_world *w) {
   return (int *)w->fast + (plan->collide + warps + plan->near_pairs);
 }
 
-TS_FN uint64_t *ts_near_keys(const ts_world *w) {
+TS_FN uint64_t *ts_fast_keys(const ts_world *w) {
   return (uint64_t *)(ts_family_starts(w) + ts_pad4(TS_NFAMILY + 1));
+}
+
+// Where a window of that many keys is sorted.
+TS_FN uint64_t *ts_near_keys(const ts_world *w, int count) {
+  return count <= w->m->nnear ? ts_fast_keys(w) : TS_FIELD(w, near_key);
 }
 
 typedef struct TS_ALIGNED(16) {
@@ -70,7 +76,7 @@ typedef struct TS_ALIGNED(16) {
 } ts_swept_box;
 
 TS_FN ts_swept_box *ts_swept_boxes(const ts_world *w) {
-  return (ts_swept_box *)(ts_near_keys(w) + w->m->nnear);
+  return (ts_swept_box *)(ts_fast_keys(w) + w->m->nnear);
 }
 
 // Each is where a box begins along the axis, and then its index.
@@ -90,7 +96,7 @@ TS_FN uint64_t ts_if_in_window(const ts_key_window *window, uint64_t key) {
 // Takes a key or TS_NO_KEY from every lane of a TS_SCAN. Returns whether any lane had one.
 TS_FN bool ts_keep_key(const ts_world *w, ts_key_window *window, uint64_t key) {
   int before = window->count, place = ts_claim_one(&window->count, key != TS_NO_KEY);
-  if (key != TS_NO_KEY && place < w->m->nnear) ts_near_keys(w)[place] = key;
+  if (key != TS_NO_KEY && place < w->m->nnear_key) ts_near_keys(w, place + 1)[place] = key;
   return ts_agreed(window->count > before);
 }
 
@@ -209,7 +215,7 @@ TS_FN void ts_find_family_starts(const ts_world *w, int count) {
     TS_ROLLED
     for (int end = count; begin < end;) {
       int middle = (begin + end) / 2;
-      if (ts_near_keys(w)[middle] < ts_pair_key(family, 0, 0)) {
+      if (ts_near_keys(w, count)[middle] < ts_pair_key(family, 0, 0)) {
         begin = middle + 1;
       } else {
         end = middle;
@@ -231,11 +237,15 @@ TS_FN bool ts_find_near_pairs(const ts_world *w, uint64_t *from) {
     ts_find_listed_pairs(w, &window);
     if (m->nstatic) ts_find_static_pairs(w, &window);
     if (m->opt.sweep) ts_find_moving_pairs(w, &window);
-    ts_sort_keys(ts_near_keys(w), ts_imin(window.count, m->nnear));
-    if (ts_agreed(window.count <= m->nnear)) break;
+    uint64_t *keys = ts_near_keys(w, window.count);
+    if (ts_agreed(window.count > m->nnear)) {
+      TS_FOR (i, m->nnear) keys[i] = ts_fast_keys(w)[i];
+    }
+    ts_sort_keys(keys, ts_imin(window.count, m->nnear_key));
+    if (ts_agreed(window.count <= m->nnear_key)) break;
     // The stored keys are a sample of the window's. The next try aims to be three quarters full.
-    float share = 0.75f * (float)m->nnear / (float)window.count;
-    window.end = ts_near_keys(w)[ts_imax((int)(share * (float)m->nnear), 1)];
+    float share = 0.75f * (float)m->nnear_key / (float)window.count;
+    window.end = keys[ts_imax((int)(share * (float)m->nnear_key), 1)];
   }
   ts_find_family_starts(w, window.count);
   *from = window.end;

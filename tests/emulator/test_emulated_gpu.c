@@ -75,7 +75,7 @@ START_TEST(the_sweep_has_the_plain_codes_bits) {
   ts_model *model = swept_model();
   ck_assert(model->tables.opt.sweep);
   ts_batch *plain = cpu_batch(model, 1), *emulated = cpu_batch(model, 1);
-  if (_i / 3) emulated->tables.nnear = 100;
+  if (_i / 3) emulated->tables.nnear = 60, emulated->tables.nnear_key = 100;
   for (int step = 0; step < 2; step++) {
     ck_ok(ts_batch_step(plain, 1, NULL, &error));
     int width = (int[]){16, 32, 96}[_i % 3];

@@ -37,6 +37,12 @@ static void free_twins(twins t) {
   }
 }
 
+// So that the near pairs outgrow fast memory, and take many windows.
+static void cramp(ts_batch *batch, int keys) {
+  batch->tables.nnear = 4;
+  batch->tables.nnear_key = keys;
+}
+
 static void expect_same_field(twins t, const char *name) {
   ts_field fields[2];
   for (int k = 0; k < 2; k++) ck_ok(ts_batch_field(t.batch[k], name, &fields[k], &error));
@@ -90,7 +96,7 @@ static const char *const settings[][4] = {
 
 START_TEST(steps_have_the_bits_of_a_list_of_all_pairs) {
   twins t = make_twins(settings[_i / 2], false);
-  if (_i % 2) t.batch[0]->tables.nnear = 6;  // so that it takes many windows
+  if (_i % 2) cramp(t.batch[0], 6);
   expect_same_steps(t, 60);
   expect_same_field(t, "geom_xpos");
   expect_same_field(t, "geom_xmat");
@@ -170,7 +176,7 @@ START_TEST(the_sweep_finds_every_pair_that_overlaps) {
   ts_model *model = model_from_file(TEST_SCENE("pile_100"), NULL);
   ck_assert(model->tables.opt.sweep);
   ts_batch *batch = cpu_batch(model, 1);
-  if (_i) batch->tables.nnear = 50;
+  if (_i) cramp(batch, 50);
   mjData *d = mj_makeData(model->mujoco);
   for (int step = 0; step < 150; step++) mj_step(model->mujoco, d);
   share_state(model->mujoco, d, batch, 0);
