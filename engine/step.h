@@ -6,7 +6,7 @@
 #include "engine/collision/collide.h"
 #include "engine/constraint/exact_diagonal.h"
 #include "engine/constraint/frictions.h"
-#include "engine/constraint/rows.h"
+#include "engine/constraint/place_islands.h"
 #include "engine/constraint/surfaces.h"
 #include "engine/dynamics/forces.h"
 #include "engine/dynamics/implicit.h"
@@ -19,34 +19,48 @@
 #include "engine/tendon/tendons.h"
 
 // The stages that work in the arena. Returns false, having changed nothing, if it is too small.
-TS_FN bool ts_constrain(const ts_world *w, ts_row_counts counts, ts_arena *arena, int lockstep,
-                        ts_solver_stats *stats) {
-  ts_problem problem = ts_problem_for(w, counts);
-  if (!ts_place_problem(w, &problem, counts.ncon, arena)) return false;
+TS_FN bool ts_constrain(const ts_world *w, ts_row_counts counts, bool by_islands, ts_arena *arena,
+                        int lockstep, ts_solver_stats *stats) {
+  ts_problem problem = ts_problem_for(w, counts, by_islands);
+  ts_islands islands;
+  if (TS_BY_ISLANDS(&problem) ? !ts_place_islands(w, &problem, &islands, counts.ncon, arena)
+                              : !ts_place_problem(w, &problem, counts.ncon, arena))
+    return false;
   ts_note_arena_use(w, arena);
   ts_use_exact_diagonal(w, &problem, counts.ncon);
   ts_apply_surfaces(w, &problem, counts.ncon);
   ts_lap(w, TS_PHASE_ROWS, TS_PHASE_SOLVER);
-  *stats = ts_solve_newton(&problem);
+  *stats =
+      TS_BY_ISLANDS(&problem) ? ts_solve_islands(&problem, &islands) : ts_solve_newton(&problem);
   ts_lockstep_gather(lockstep & TS_MEET_AFTER_SOLVE);
-  ts_remove_slip(w, &problem, counts.ncon);
+  ts_remove_slip(w, &problem, &islands, counts.ncon);
   ts_lap(w, TS_PHASE_SOLVER, TS_PHASE_INTEGRATION);
   ts_export_solution(w, &problem);
   if (TS_WRITES(w->m, sensordata)) ts_export_sensed_forces(w, &problem);
   ts_export_contact_forces(w, &problem, counts.ncon);
   ts_export_adhesion(w, counts.ncon);
-  ts_implicit_acceleration(w, &problem);
+  ts_implicit_acceleration(w, &problem, &islands);
   return true;
 }
 
+// A built-in kernel solves islands only in the copy that addresses any memory, to keep it short.
+#if defined(TS_BAKED) || defined(TS_EMULATED_GPU)
+#define TS_ISLANDS_TWICE 1
+#else
+#define TS_ISLANDS_TWICE 0
+#endif
+
 // Runs them in the first arena that is large enough. The last spills into an overflow arena, which
-// models/capacity.c sizes for any step. Returns whether anything spilled.
-TS_FN bool ts_constrain_where_it_fits(const ts_world *w, ts_row_counts counts,
+// models/capacity.c sizes for any step but one with too much fill-in. Returns whether anything
+// spilled.
+TS_FN bool ts_constrain_where_it_fits(const ts_world *w, ts_row_counts *counts,
                                       ts_solver_stats *stats) {
   float *fast = ts_at(w->fast, w->m->plan.arena);
-  if (TS_ON_GPU) {
+  bool by_islands = ts_has_islands(w->m);
+  if (TS_ON_GPU && (TS_ISLANDS_TWICE || !by_islands)) {
     ts_arena usual = ts_arena_of(TS_SPILL_JACOBIAN, fast, w->arena_words, w->spill, w->spill_words);
-    if (ts_constrain(w, counts, &usual, w->lockstep, stats)) return ts_arena_spilled(&usual);
+    if (ts_constrain(w, *counts, TS_ISLANDS_TWICE && by_islands, &usual, w->lockstep, stats))
+      return ts_arena_spilled(&usual);
   }
   TS_ROLLED
   for (bool overflows = false;; overflows = true) {
@@ -54,8 +68,9 @@ TS_FN bool ts_constrain_where_it_fits(const ts_world *w, ts_row_counts counts,
         ts_arena_of(TS_SPILL_ANYTHING, fast, w->arena_words, overflows ? w->overflow : w->spill,
                     overflows ? w->m->plan.overflow_words : w->spill_words);
     if (overflows) ts_overflow_take(w);
-    bool done = ts_constrain(w, counts, &arena, overflows ? 0 : w->lockstep, stats);
+    bool done = ts_constrain(w, *counts, by_islands, &arena, overflows ? 0 : w->lockstep, stats);
     if (overflows) ts_overflow_give(w);
+    if (by_islands && overflows && !done && ts_halve_contact_rows(w, counts)) continue;
     if (done || overflows) return ts_arena_spilled(&arena);
   }
 }
@@ -103,7 +118,7 @@ TS_FN bool ts_step_solve(const ts_world *w, int ncon, bool advance, int pass) {
   ts_actuate(w, ncon);
   ts_row_counts counts = ts_count_rows(w, ncon);
   ts_solver_stats stats = {0, 0, 0};
-  bool spilled = ts_constrain_where_it_fits(w, counts, &stats);
+  bool spilled = ts_constrain_where_it_fits(w, &counts, &stats);
   if (pass == 0 && TS_WRITES(m, sensordata)) ts_sense_after_solve(w, counts.ncon);
   bool sound = ts_tally(ts_count_wild(TS_LOCAL(w, qacc_taken), m->nv)) == 0;
   if (!sound) ts_stand_still(w, pass);

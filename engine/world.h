@@ -68,6 +68,10 @@ TS_FN bool ts_has(const ts_tables *m, int feature) {
 
 TS_FN int ts_ntile(const ts_tables *m) { return TS_FEATURES & TS_FEATURE_TILES ? m->ntile : 1; }
 
+TS_FN bool ts_has_islands(const ts_tables *m) {
+  return (TS_FEATURES & TS_FEATURE_TILES) && m->ndof_node > 0;
+}
+
 // A GPU kernel for several tiles treats one like any other number, which spares it a test at every
 // use.
 TS_FN bool ts_is_one_tile(const ts_tables *m) {

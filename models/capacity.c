@@ -63,7 +63,8 @@ void ts_build_capacity(ts_builder *b) {
   ts_survey found = ts_survey_contacts(b);
   choose_capacities(b, found);
   double dense = dense_hessian_words(m), own = m->tile_pattern[ts_pattern_size(m->ntile) - 1];
-  double overflow = arena_words(m, m->nconmax, found.widest, dense);
+  double overflow =
+      m->ndof_node ? ts_most_island_words(b) : arena_words(m, m->nconmax, found.widest, dense);
   overflow = fmax(overflow, 2 * fmin((double)found.most, RANK_WINDOW));
   if (overflow > MAX_OVERFLOW_WORDS) {
     ts_stop(b, TS_NO_MEMORY, "one world would need %.1f GiB for its constraints; lower nconmax",
@@ -76,6 +77,7 @@ void ts_build_capacity(ts_builder *b) {
   m->plan.overflow_words = ts_pad4((int)overflow) + ts_row_words(m->nv) + 2 * TS_ARENA_MARGIN;
   m->plan.inertia_tile_words = (int)own;
   double hessian = found.loose ? fmin(dense, 2 * own) : own;  // its contacts join tiles
-  double usual = arena_words(m, usual_contacts(m), found.typical, hessian);
+  double usual = m->ndof_node ? ts_usual_island_words(m, usual_contacts(m), found.typical)
+                              : arena_words(m, usual_contacts(m), found.typical, hessian);
   m->plan.usual_arena_words = ts_pad4((int)fmin(overflow, usual)) + TS_ARENA_MARGIN;
 }

@@ -39,6 +39,7 @@ static void run_steps(void *context) {
   ts_build_tendons(b);
   ts_build_damping(b);
   ts_build_sources(b);
+  ts_build_nodes(b);
   ts_build_pairs(b);
   ts_build_contact_options(b);
   ts_build_sensors(b);

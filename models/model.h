@@ -75,6 +75,7 @@ void ts_build_fluids(ts_builder *b);
 void ts_build_tendons(ts_builder *b);
 void ts_build_damping(ts_builder *b);
 void ts_build_sources(ts_builder *b);
+void ts_build_nodes(ts_builder *b);
 void ts_build_pairs(ts_builder *b);
 void ts_build_statics(ts_builder *b);  // a part of it, for a large model
 void ts_build_contact_options(ts_builder *b);
@@ -150,5 +151,10 @@ int ts_inertia_address(const ts_tables *m, int row, int column);
 #ifdef __cplusplus
 }
 #endif
+
+// The arena of a model that is solved by islands: at the capacities, which also sets most_blocks;
+// and for that many contacts, each on that many dofs.
+double ts_most_island_words(ts_builder *b);
+double ts_usual_island_words(const ts_tables *m, double contacts, double dofs);
 
 #endif

@@ -25,7 +25,7 @@
   X(float,      moment_slope,  m->nout + m->ntendon, POSE,   INTEGRATE) /* dforce/dvelocity */ \
   X(float,      M,             m->nM,        FORCES, INTEGRATE) \
   X(int,        unit_adr,      m->nv + 1,    ROWS,   SENSE) /* see ts_problem */ \
-  X(int,        pattern,       ts_pattern_size(m->ntile), ROWS, SOLVE) /* the Hessian's */ \
+  X(int,        pattern,       m->ndof_node ? 0 : ts_pattern_size(m->ntile), ROWS, SOLVE) /* the Hessian's */ \
   X(float,      drive_force,   m->nlate,     ACTUATE, ACTUATE) /* before any limit */ \
   X(float,      output_force,  m->nlate,     ACTUATE, ACTUATE) \
   X(ts_vec4,    geom_ball,     m->nposed,    POSE,   COLLIDE) /* centre, and geom_reach */ \
@@ -60,6 +60,10 @@ enum { TS_STAGES(TS_DECLARE_STAGE) TS_NSTAGE };
 
 #define TS_STAGING_WARPS 3          // see ts_export_rotation
 #define TS_FRICTION_BLOCK_WORDS 71  // a ts_friction_block
+
+// Room for the fill-in of the islands' Hessian: blocks for each node, and for each row of njmax.
+#define TS_BLOCKS_PER_NODE 64
+#define TS_BLOCKS_PER_ROW 2
 
 // The collision stage's own scratch, in words for each warp of the team.
 #define TS_NEAR_WORDS 96

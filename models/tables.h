@@ -3,6 +3,7 @@
 #ifndef TS_MODELS_TABLES_H
 #define TS_MODELS_TABLES_H
 
+#include "linalg/six.h"
 #include "linalg/tiled.h"
 
 // A recording hashes the tables as bytes, so their records must have no padding.
@@ -15,6 +16,7 @@
 #include "models/kinds.h"
 #include "models/rays.h"
 #include "models/sensors.h"
+#include "solver/nodes.h"
 #ifndef __CUDACC_RTC__
 #pragma GCC diagnostic pop
 #endif
@@ -30,6 +32,8 @@
 #define TS_BUILT_SIZES(X) \
   X(nM)          /* entries of M: each dof with itself and its ancestors */ \
   X(ntile)       /* tiles of dofs */ \
+  X(ndof_node)   /* nodes of dofs, or 0 if the model is not solved by islands */ \
+  X(most_blocks) /* of the islands' Hessian, with its fill-in */ \
   X(widest_tree) /* dofs of the largest tree */ \
   X(nlevel)      /* depth of the body tree, without the world */ \
   X(nstaged)     /* rotations that wait in fast memory on their way to a field */ \
@@ -223,6 +227,10 @@
   X(ts_span,  tile_span) \
   X(int,      tile_pattern)  /* M's */ \
   X(uint32_t, dof_mask)      /* [nbody + nsource][ntile]: the dofs that move each, or that it has */ \
+  X(ts_node,  dof_node) \
+  X(int,      dof_nodeid) \
+  X(int,      chain_adr)     /* into chain: for each row of dof_mask, and then see ts_nodes */ \
+  X(ts_piece, chain) \
   X(ts_source, source) \
   X(ts_segment, segment)     /* sorted by kind */ \
   X(int,      segment_adr)   /* [ntendon + 1] into segment_length; a fixed tendon has none */ \

@@ -111,21 +111,25 @@ TS_FN bool ts_cone_move(const ts_problem *p, int r, float alpha) {
   return stale;
 }
 
+// The same for a row outside any cone.
+TS_FN bool ts_move_row(const ts_problem *p, int r, float alpha) {
+  ts_row row = p->row[r];
+  float x = fmaf(alpha, p->slope[r], row.residual);
+  float force = ts_row_force(row, x), weight = ts_row_weight(row, force);
+  bool changed = weight != p->weight[r];
+  p->row[r].residual = x;
+  p->force[r] = force;
+  p->weight[r] = weight;
+  return changed;
+}
+
 // Moves every residual by alpha * slope, and sets the forces and weights. Returns how many rows
 // changed weight; the first TS_MAX_UPDATES are listed in `changed`. A cone counts as too many.
 TS_FN int ts_move_rows(const ts_problem *p, float alpha) {
   int changes = 0, stale_cones = 0;
   TS_SCAN (r, p->nrow) {
     bool changed = false;
-    if (r < p->nrow && !ts_in_cone(p, p->row[r])) {
-      ts_row row = p->row[r];
-      float x = fmaf(alpha, p->slope[r], row.residual);
-      float force = ts_row_force(row, x), weight = ts_row_weight(row, force);
-      changed = weight != p->weight[r];
-      p->row[r].residual = x;
-      p->force[r] = force;
-      p->weight[r] = weight;
-    }
+    if (r < p->nrow && !ts_in_cone(p, p->row[r])) changed = ts_move_row(p, r, alpha);
     int place = ts_claim_one(&changes, changed);
     if (changed && place < TS_MAX_UPDATES) p->changed[place] = r;
   }

@@ -32,19 +32,29 @@ TS_FN bool ts_quad_is_active(const ts_problem *p, int q) {
   return (weight.x + weight.y) + (weight.z + weight.w) > 0.0f;
 }
 
+// The first quad of the cone that quad q belongs to.
+TS_FN int ts_cone_head(const ts_problem *p, int q) {
+  return p->wide_cones && p->row[4 * (ptrdiff_t)q].high == TS_CONE_TANGENT ? q - 1 : q;
+}
+
+TS_FN bool ts_quad_slides(const ts_problem *p, int q) {
+  return ts_in_cone(p, p->row[4 * (ptrdiff_t)q]) &&
+         p->slope[4 * (ptrdiff_t)ts_cone_head(p, q)] != 0.0f;
+}
+
 // Adds a sliding cone's terms beyond its weights to quad q's part of W J[:, dof].
 TS_FN ts_vec4 ts_add_sliding(const ts_problem *p, int q, int tile, int column, ts_vec4 weighted) {
-  int first = p->wide_cones && p->row[4 * (ptrdiff_t)q].high == TS_CONE_TANGENT ? q - 1 : q;
+  int first = ts_cone_head(p, q);
   ts_row head = p->row[4 * (ptrdiff_t)first];
   ts_vec4 u = ((const ts_vec4 *)p->slope)[first];
   float sliding = u.x, mu = head.low;
   if (sliding == 0.0f) return weighted;
-  ts_vec4 j = p->J[p->reach[first * p->H.ntile + tile].adr + column];
+  ts_vec4 j = p->J[ts_first_column(p, first, tile) + column];
   u.x = 0.0f;
   float along = ts_add_dot4(0.0f, u, j);
   if (ts_rolling_rows(p, head)) {
     ts_vec4 rest = ((const ts_vec4 *)p->slope)[first + 1];
-    along = ts_add_dot4(along, rest, p->J[p->reach[(first + 1) * p->H.ntile + tile].adr + column]);
+    along = ts_add_dot4(along, rest, p->J[ts_first_column(p, first + 1, tile) + column]);
     if (q > first) u = rest;
   }
   float normal = sliding * fmaf(-mu, along, j.x);
@@ -181,10 +191,15 @@ TS_FN bool ts_update_for_row(const ts_problem *p, int r, bool shared) {
 #endif
 }
 
+// More changed rows than this cost less to assemble and factor anew.
+TS_FN int ts_most_updates(int quads) {
+  return TS_WITH_UPDATES ? ts_imin(3 + quads / 3, TS_MAX_UPDATES) : 0;
+}
+
 // Updates the factor by rank 1 for each changed row, in row order. Returns false, having spoilt the
 // factor, if assembling and factoring anew is cheaper or a downdate fails.
 TS_FN bool ts_hessian_update(const ts_problem *p, int changes) {
-  if (changes > (TS_WITH_UPDATES ? ts_imin(3 + p->nquad / 3, TS_MAX_UPDATES) : 0)) return false;
+  if (changes > ts_most_updates(p->nquad)) return false;
   // Where no tiles touch, a row lies in one of them, and a GPU's warps each take their own.
   bool shared = TS_ON_GPU && !ts_is_one_warp() && ts_tiled_levels(&p->H) == 1, sound = true;
   if (ts_agreed(shared || ts_warp() == 0)) {

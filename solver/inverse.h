@@ -29,6 +29,11 @@ typedef struct {
   bool difference;  // less the next row
 } ts_direction_row;
 
+TS_FN float ts_direction_entry(const ts_problem *p, ts_direction_row d, int column) {
+  const float *entry = (const float *)(p->J + column) + (d.row & 3);
+  return d.difference ? entry[0] - entry[1] : entry[0];
+}
+
 // The row's product with a vector that is zero outside `span`, whose k-th entry is x[k * stride].
 TS_FN float ts_row_dot(const ts_problem *p, ts_direction_row d, ts_span span, const float *x,
                        ptrdiff_t stride) {
@@ -37,6 +42,13 @@ TS_FN float ts_row_dot(const ts_problem *p, ts_direction_row d, ts_span span, co
     return k >= 0 && k < span.size ? x[k * stride] : 0.0f;
   }
   float sum = 0.0f;
+  if (TS_BY_ISLANDS(p)) {
+    TS_EACH_PIECE_DOF (dof, column, p, d.row >> 2) {
+      int k = dof - span.first;
+      if (k >= 0 && k < span.size) sum = fmaf(ts_direction_entry(p, d, column), x[k * stride], sum);
+    }
+    return sum;
+  }
   TS_ROLLED
   for (int tile = 0; tile < p->H.ntile; tile++) {
     ts_reach reach = p->reach[(d.row >> 2) * p->H.ntile + tile];
@@ -44,8 +56,7 @@ TS_FN float ts_row_dot(const ts_problem *p, ts_direction_row d, ts_span span, co
     TS_EACH_BIT (bit, reach.mask) {
       int k = offset + (int)bit;
       if (k < 0 || k >= span.size) continue;
-      const float *entry = (const float *)(p->J + ts_reach_column(reach, bit)) + (d.row & 3);
-      sum = fmaf(d.difference ? entry[0] - entry[1] : entry[0], x[k * stride], sum);
+      sum = fmaf(ts_direction_entry(p, d, ts_reach_column(reach, bit)), x[k * stride], sum);
     }
   }
   return sum;
@@ -65,8 +76,14 @@ TS_FN float ts_dof_mobility(const ts_problem *p, ts_inverse inverse, int dof) {
 TS_FN float ts_row_mobility(const ts_problem *p, ts_inverse inverse, int row) {
   ts_direction_row d = {row, -1, false};
   float sum = 0.0f, of_dofs = 0.0f;
+  if (TS_BY_ISLANDS(p)) {
+    TS_EACH_PIECE_DOF (dof, column, p, row >> 2) {
+      sum = fmaf(ts_direction_entry(p, d, column), ts_row_response(p, inverse, d, dof), sum);
+      of_dofs += ts_dof_mobility(p, inverse, dof);
+    }
+  }
   TS_ROLLED
-  for (int tile = 0; tile < p->H.ntile; tile++) {
+  for (int tile = 0; tile < p->H.ntile && !TS_BY_ISLANDS(p); tile++) {
     ts_reach reach = p->reach[(row >> 2) * p->H.ntile + tile];
     int first = ts_tiled_span(&p->H, tile).first;
     TS_EACH_BIT (bit, reach.mask) {

@@ -22,18 +22,10 @@ TS_FN void ts_add_tangent(ts_cone_line *line, ts_cone cone, float x, float slope
   line->across = fmaf(slope, slope, line->across);
 }
 
-// Adds the change in row r's first derivative since alpha = 0, and its second derivative. Each
-// change is formed row by row, since a difference of totals would be rounding noise.
-TS_FN void ts_line_add_row(const ts_problem *p, int r, float alpha, ts_sum *first, ts_sum *second) {
+// The change in a cone's first derivative since alpha = 0, and its second derivative.
+TS_FN ts_vec2 ts_cone_derivatives(const ts_problem *p, int r, float alpha) {
   ts_row row = p->row[r];
   float slope = p->slope[r];
-  if (!ts_in_cone(p, row)) {
-    float force = ts_row_force(row, fmaf(alpha, slope, row.residual));
-    ts_sum_add(first, r, p->force[r] - force, slope);
-    ts_sum_add(second, r, ts_row_weight(row, force) * slope, slope);
-    return;
-  }
-  if (!ts_is_cone_normal(row)) return;
   ts_vec4 x = ts_moved_residuals(p, r, alpha);
   ts_vec4 s = *ts_quad_of(p->slope, r), force = *ts_quad_of(p->force, r);
   ts_cone cone = ts_cone_at(p, r, alpha);
@@ -53,35 +45,92 @@ TS_FN void ts_line_add_row(const ts_problem *p, int r, float alpha, ts_sum *firs
     curvature = fmaf(cone.sliding * closing, closing,
                      cone.tangent * ts_max(fmaf(-along, along, across), 0.0f));
   }
-  ts_sum_add(first, r, line.change, 1.0f);
-  ts_sum_add(second, r, curvature, 1.0f);
+  ts_vec2 derivatives = {line.change, curvature};
+  return derivatives;
 }
+
+// Adds the change in row r's first derivative since alpha = 0, and its second derivative. Each
+// change is formed row by row, since a difference of totals would be rounding noise.
+TS_FN void ts_line_add_row(const ts_problem *p, int r, float alpha, ts_sum *first, ts_sum *second) {
+  ts_row row = p->row[r];
+  float slope = p->slope[r];
+  if (!ts_in_cone(p, row)) {
+    float force = ts_row_force(row, fmaf(alpha, slope, row.residual));
+    ts_sum_add(first, r, p->force[r] - force, slope);
+    ts_sum_add(second, r, ts_row_weight(row, force) * slope, slope);
+    return;
+  }
+  if (!ts_is_cone_normal(row)) return;
+  ts_vec2 cone = ts_cone_derivatives(p, r, alpha);
+  ts_sum_add(first, r, cone.x, 1.0f);
+  ts_sum_add(second, r, cone.y, 1.0f);
+}
+
+typedef struct {
+  float alpha;            // the step being tried
+  float low, high;        // the root is between these
+  float at_low, at_high;  // the derivative there
+} ts_bracket;
+
+TS_FN ts_bracket ts_open_bracket(float start) {
+  ts_bracket b = {1.0f, 0.0f, INFINITY, start, 0.0f};
+  return b;
+}
+
+TS_FN void ts_move_bracket_end(ts_bracket *b, float derivative) {
+  if (derivative < 0.0f) {
+    b->low = b->alpha;
+    b->at_low = derivative;
+  } else {
+    b->high = b->alpha;
+    b->at_high = derivative;
+  }
+}
+
+TS_FN bool ts_in_bracket(const ts_bracket *b, float alpha) {
+  return b->low < alpha && alpha < b->high;
+}
+
+// Kept off the ends, so that the bracket always shrinks.
+TS_FN float ts_secant_step(const ts_bracket *b) {
+  return fmaf(b->high - b->low, ts_clamp(b->at_low / (b->at_low - b->at_high), 0.1f, 0.9f), b->low);
+}
+
+// For a search that ends short of the root. The cost falls all the way to `low`.
+TS_FN float ts_safe_step(const ts_bracket *b) { return b->low > 0.0f ? b->low : b->alpha; }
 
 // `start` is the derivative at alpha = 0, which is negative, and `inertial` is search' M search.
 TS_FN float ts_line_search(const ts_problem *p, float start, float inertial) {
-  float alpha = 1.0f, low = 0.0f, high = INFINITY, at_low = start, at_high = 0.0f;
+  ts_bracket b = ts_open_bracket(start);
   TS_ROLLED
   for (int left = ts_imax(p->ls_iterations, 1); left > 0; left--) {
     ts_sum first = ts_sum_zero(), second = ts_sum_zero();
-    TS_REDUCE (r, p->nrow) ts_line_add_row(p, r, alpha, &first, &second);
-    float derivative = fmaf(alpha, inertial, start) + ts_sum_total(&first);
-    float next = alpha - derivative / (inertial + ts_sum_total(&second));
-    if (derivative < 0.0f) {
-      low = alpha;
-      at_low = derivative;
-    } else {
-      high = alpha;
-      at_high = derivative;
-    }
-    bool inside = low < next && next < high;
-    if (!ts_agreed(fabsf(derivative) > -TS_LINE_NEARLY_THERE * start)) return inside ? next : alpha;
-    if (!inside) {  // the secant, kept off the ends so that the bracket always shrinks
-      next = fmaf(high - low, ts_clamp(at_low / (at_low - at_high), 0.1f, 0.9f), low);
-    }
-    if (!ts_agreed(low < next && next < high)) break;
-    alpha = next;
+    TS_REDUCE (r, p->nrow) ts_line_add_row(p, r, b.alpha, &first, &second);
+    float derivative = fmaf(b.alpha, inertial, start) + ts_sum_total(&first);
+    float next = b.alpha - derivative / (inertial + ts_sum_total(&second));
+    ts_move_bracket_end(&b, derivative);
+    bool inside = ts_in_bracket(&b, next);
+    if (!ts_agreed(fabsf(derivative) > -TS_LINE_NEARLY_THERE * start))
+      return inside ? next : b.alpha;
+    if (!inside) next = ts_secant_step(&b);
+    if (!ts_agreed(ts_in_bracket(&b, next))) break;
+    b.alpha = next;
   }
-  return low > 0.0f ? low : alpha;  // the cost falls all the way to `low`
+  return ts_safe_step(&b);
+}
+
+// One round of that search on one lane, given the rows' two sums. Returns whether another follows;
+// if not, alpha is the step.
+TS_FN bool ts_narrow_bracket(ts_bracket *b, float start, float inertial, ts_vec2 sums, bool last) {
+  float derivative = fmaf(b->alpha, inertial, start) + sums.x;
+  float next = b->alpha - derivative / (inertial + sums.y);
+  ts_move_bracket_end(b, derivative);
+  bool far = fabsf(derivative) > -TS_LINE_NEARLY_THERE * start;
+  if (far && !ts_in_bracket(b, next)) next = ts_secant_step(b);
+  bool inside = ts_in_bracket(b, next);
+  if (inside) b->alpha = next;
+  if (far && (last || !inside)) b->alpha = ts_safe_step(b);
+  return far && inside && !last;
 }
 
 #endif

@@ -74,6 +74,11 @@ TS_FN void ts_newton_direction(const ts_problem *p, int changes, ts_solver_stats
   ts_cholesky_substitute(&p->H, p->search);
 }
 
+// With no row changing, or this close, a step should end the search; if not, rounding is left.
+TS_FN bool ts_stalled(float descent, float before, float first_descent, int changes) {
+  return descent > 0.5f * before && (changes == 0 || descent < 1e-10f * first_descent);
+}
+
 // Finds qacc_smooth, qacc and the rows' forces. J' force is then smooth_gradient - gradient.
 // Every stopping test is written so that a NaN stops the loop.
 TS_FN ts_solver_stats ts_solve_newton(const ts_problem *p) {
@@ -112,8 +117,7 @@ TS_FN ts_solver_stats ts_solve_newton(const ts_problem *p) {
     float before = descent;
     descent = -ts_team_dot(p->gradient, p->search, nv);
     if (!started) first_descent = descent;
-    // With no row changing, or this close, a step should end the search; if not, rounding is left.
-    stalls += descent > 0.5f * before && (changes == 0 || descent < 1e-10f * first_descent);
+    stalls += ts_stalled(descent, before, first_descent, changes);
     if (ts_agreed(!(descent > 0.0f) || stalls == TS_MAX_STALLS)) break;
     if (started && ts_agreed(0.5f * descent <
                              ts_tolerance(p))) {  // too small to search along, but free to take

@@ -93,7 +93,8 @@ TS_FN float ts_softness_cost(const ts_problem *p) {
   return ts_sum_total(&sum);
 }
 
-// Changes qacc, the forces and the gradient. The rows' residuals stay those of Newton's solution.
+// Changes qacc and the forces. The gradient and the rows' residuals stay those of Newton's
+// solution.
 TS_FN void ts_solve_noslip(const ts_problem *p, const ts_noslip *pass) {
   float *moved = pass->memory + sizeof(ts_friction_block) / sizeof(float);
   float gain = ts_softness_cost(p);
@@ -106,7 +107,6 @@ TS_FN void ts_solve_noslip(const ts_problem *p, const ts_noslip *pass) {
     if (!(gain > pass->tolerance)) break;
   }
   TS_FOR (i, p->inertia.nv) p->qacc[i] += moved[i];
-  ts_gather_gradient(p);
 }
 
 #endif

@@ -8,6 +8,7 @@
 #define TS_SOLVER_PROBLEM_H
 
 #include "solver/inertia.h"
+#include "solver/nodes.h"
 
 // A row's force is clamp(-D residual, low, high), with low <= 0 <= high.
 //
@@ -42,6 +43,12 @@ typedef struct {
   uint16_t *dof;        // of each column of J
   const int *unit_adr;  // dof i has rows 4 nquad + [unit_adr[i], unit_adr[i + 1])
 
+  // A problem that is solved by islands has these in place of H, `reach` and `dof`.
+  bool by_islands;
+  ts_nodes nodes;
+  int *piece_adr;   // [nquad + 1]
+  ts_piece *piece;  // each quad's, in rising node
+
   float tolerance;                // on the cost and the gradient's norm, in their own units
   const float *tolerance_scales;  // NULL, or factors on it, of which this problem has entry `index`
   int index;
@@ -62,6 +69,13 @@ typedef struct {
 } ts_problem;
 
 #define TS_MAX_UPDATES 12
+
+// A kernel for one model knows the answer before it inlines anything, which shortens its compile.
+#ifdef TS_BAKED
+#define TS_BY_ISLANDS(p) (TS_BAKED_size_ndof_node > 0)
+#else
+#define TS_BY_ISLANDS(p) ((p)->by_islands)
+#endif
 
 // Read anew at each use, so that it holds no register through the Newton loop.
 TS_FN float ts_tolerance(const ts_problem *p) {
@@ -107,6 +121,30 @@ TS_FN ts_span ts_quad_columns(const ts_problem *p, int q) {
   ts_span columns = {first, last.adr + ts_count_bits(last.mask) - first};
   return columns;
 }
+
+TS_FN ts_span ts_quad_pieces(const ts_problem *p, int q) {
+  ts_span pieces = {p->piece_adr[q], p->piece_adr[q + 1] - p->piece_adr[q]};
+  return pieces;
+}
+
+TS_FN ts_vec4 *ts_piece_columns(const ts_problem *p, int piece) {
+  return p->J + TS_SIX * (ptrdiff_t)piece;
+}
+
+// Where quad q's columns in a tile begin. By islands, all of them count as tile 0's.
+TS_FN int ts_first_column(const ts_problem *p, int q, int tile) {
+  return TS_BY_ISLANDS(p) ? TS_SIX * p->piece_adr[q] : p->reach[q * p->H.ntile + tile].adr;
+}
+
+// Visits the dofs of quad q's pieces, and their columns of J. One lane's own loop.
+// NOLINTBEGIN(bugprone-macro-parentheses): `dof` and `column` are names being declared
+#define TS_EACH_PIECE_DOF(dof, column, p, q)                                   \
+  TS_STRIDE(ts_k, (p)->piece_adr[q], 1, ts_k < (p)->piece_adr[(q) + 1])        \
+  TS_EACH_BIT (ts_bit, (p)->piece[ts_k].mask1 | (p)->piece[ts_k].mask2)        \
+    for (int dof = (p)->nodes.node[(p)->piece[ts_k].node].first + (int)ts_bit, \
+             column = TS_SIX * ts_k + (int)ts_bit, ts_once = 1;                \
+         ts_once; ts_once = 0)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // The column of J for bit `bit` of a reach.
 TS_FN int ts_reach_column(ts_reach reach, int bit) {

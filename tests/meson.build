@@ -42,6 +42,7 @@ suites = [
   'models/capacity',
   'models/load',
   'solver/effort',
+  'solver/islands',
 ]
 long_suites = ['kernel_source', 'kinds', 'piles', 'shape_pairs', 'soak', 'vary']  # left out under the sanitizers
 foreach suite : suites

@@ -41,9 +41,28 @@ TS_FN ts_vec3 ts_weld_rate(ts_quat frame2, ts_quat error, ts_vec3 spin) {
   return ts_add_cross(ts_scale(half, error.w), half, ts_quat_vector(error));
 }
 
-// Rows 0 to 2 are in quad q. A weld's rows 3 to 5 follow without a gap, into quad q + 1.
+// One dof's column, where on_a and on_b are 1 if it moves that anchor. A weld's rows 3 to 5 follow
+// rows 0 to 2 without a gap, into the column that is `next` further on.
+TS_FN void ts_fill_frame_column(ts_vec4 *column, int next, bool weld, ts_spatial axis, float on_a,
+                                float on_b, ts_anchor a, ts_anchor b, ts_quat error) {
+  ts_vec3 slide = ts_add_scaled(ts_scale(ts_point_motion(axis, a.offset), on_a),
+                                ts_point_motion(axis, b.offset), -on_b);
+  ts_vec3 turn = ts_weld_rate(b.pose.quat, error, ts_scale(axis.angular, on_a - on_b));
+  *column = ts_v4(slide.x, slide.y, slide.z, turn.x);
+  if (weld) column[next] = ts_v4(turn.y, turn.z, 0.0f, 0.0f);
+}
+
+// Fills quad q, and for a weld the next.
 TS_FN void ts_fill_frame_columns(const ts_world *w, const ts_problem *p, int q, bool weld,
                                  ts_anchor a, ts_anchor b, ts_quat error) {
+  if (TS_BY_ISLANDS(p)) {
+    TS_EACH_PIECE_DOF (dof, column, p, q) {
+      ts_fill_frame_column(p->J + column, TS_SIX * ts_quad_pieces(p, q).size, weld,
+                           TS_LOCAL(w, cdof)[dof], (float)ts_dof_moves_body(w->m, dof, a.body),
+                           (float)ts_dof_moves_body(w->m, dof, b.body), a, b, error);
+    }
+    return;
+  }
   TS_ROLLED
   for (int k = 0; k < p->H.ntile; k++) {
     ts_reach reach = p->reach[q * p->H.ntile + k];
@@ -51,13 +70,8 @@ TS_FN void ts_fill_frame_columns(const ts_world *w, const ts_problem *p, int q, 
     int column = reach.adr, next = weld ? p->reach[(q + 1) * p->H.ntile + k].adr - column : 0;
     TS_EACH_BIT (bit, reach.mask) {
       ts_spatial axis = TS_LOCAL(w, cdof)[ts_tiled_span(&p->H, k).first + bit];
-      float on_a = (float)(moves_a >> bit & 1), on_b = (float)(moves_b >> bit & 1);
-      ts_vec3 slide = ts_add_scaled(ts_scale(ts_point_motion(axis, a.offset), on_a),
-                                    ts_point_motion(axis, b.offset), -on_b);
-      ts_vec3 turn = ts_weld_rate(b.pose.quat, error, ts_scale(axis.angular, on_a - on_b));
-      p->J[column] = ts_v4(slide.x, slide.y, slide.z, turn.x);
-      if (weld) p->J[column + next] = ts_v4(turn.y, turn.z, 0.0f, 0.0f);
-      column++;
+      ts_fill_frame_column(p->J + column++, next, weld, axis, (float)(moves_a >> bit & 1),
+                           (float)(moves_b >> bit & 1), a, b, error);
     }
   }
 }

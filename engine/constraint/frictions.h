@@ -9,6 +9,7 @@
 
 #include "engine/collision/sink.h"
 #include "engine/dynamics/inverse_inertia.h"
+#include "solver/island_terms.h"
 #include "solver/noslip.h"
 
 TS_FN uint64_t ts_sorted_pair(int a, int b) {
@@ -67,7 +68,8 @@ TS_FN int ts_list_frictions(const ts_world *w, const ts_problem *p, int ncon, ts
   return losses + contacts;
 }
 
-TS_FN void ts_remove_slip(const ts_world *w, const ts_problem *p, int ncon) {
+TS_FN void ts_remove_slip(const ts_world *w, const ts_problem *p, const ts_islands *islands,
+                          int ncon) {
   const ts_tables *m = w->m;
   if (!ts_has(m, TS_FEATURE_RARE) || m->opt.noslip_iterations <= 0) return;
   ts_friction *list = (ts_friction *)TS_FIELD(w, frictions);
@@ -78,7 +80,13 @@ TS_FN void ts_remove_slip(const ts_world *w, const ts_problem *p, int ncon) {
       m->opt.noslip_tolerance * (m->inertia_scale ? TS_OWN(w, inertia_scale, 0) : 1.0f),
       ts_inverse_inertia(w),
       TS_LOCAL(w, noslip)};
-  if (pass.count > 0) ts_solve_noslip(p, &pass);
+  if (pass.count == 0) return;
+  ts_solve_noslip(p, &pass);
+  if (TS_BY_ISLANDS(p)) {
+    TS_FOR (node, m->ndof_node) ts_node_gradient(p, islands, node);
+  } else {
+    ts_gather_gradient(p);
+  }
 }
 
 static_assert(sizeof(ts_friction_block) == sizeof(float) * TS_FRICTION_BLOCK_WORDS, "see plan.h");

@@ -63,7 +63,7 @@ TS_FN bool ts_has_every_tile(const ts_tables *m) {
 #endif
 }
 
-TS_FN ts_problem ts_problem_for(const ts_world *w, ts_row_counts counts) {
+TS_FN ts_problem ts_problem_for(const ts_world *w, ts_row_counts counts, bool by_islands) {
   const ts_tables *m = w->m;
   int nv = m->nv;
   if (ts_is_one_tile(m)) ts_assume(nv <= TS_TILE);
@@ -82,6 +82,11 @@ TS_FN ts_problem ts_problem_for(const ts_world *w, ts_row_counts counts) {
   p.cones = ts_has(m, TS_FEATURE_CONES);
   p.wide_cones = m->most_contact_rows > 4;
   p.unit_adr = TS_LOCAL(w, unit_adr);
+  p.by_islands = by_islands;
+  if (by_islands) {
+    ts_nodes nodes = {m->dof_node, m->dof_nodeid, m->chain, m->chain_adr + m->nbody + m->nsource};
+    p.nodes = nodes;
+  }
   p.tolerance = m->opt.tolerance;
   p.tolerance_scales = m->inertia_scale;
   p.index = ts_owner(w);
@@ -91,6 +96,34 @@ TS_FN ts_problem ts_problem_for(const ts_world *w, ts_row_counts counts) {
   p.qacc = TS_LOCAL(w, qacc);
   p.qacc_smooth = TS_LOCAL(w, qacc_smooth);
   return p;
+}
+
+// Gives the sources and then the contacts their quads. Returns how many the sources have.
+TS_FN int ts_lay_out_quads(const ts_world *w, const ts_problem *p, ts_layout *layout, int ncon,
+                           int *owner) {
+  const ts_tables *m = w->m;
+  TS_SCAN (s, m->nsource) {
+    ts_source source = m->source[ts_imin(s, m->nsource - 1)];
+    int rows = s < m->nsource ? ts_source_rows(w, source) : 0;
+    int first = ts_claim_quads(m, p, layout, rows, source.mask, 0);
+    TS_ROLLED
+    for (int part = 0; part < ts_quads_for(rows); part++) owner[first + part] = part ? -1 : s;
+  }
+  int source_quads = layout->quads;
+  ts_lay_out_contacts(w, p, layout, ncon, owner);
+  return source_quads;
+}
+
+TS_FN void ts_fill_rows(const ts_world *w, const ts_problem *p, int source_quads,
+                        const int *owner) {
+  if (source_quads) {
+    TS_FOR (q, source_quads) ts_clear_quad(p, q);
+    TS_FOR (q, source_quads) {
+      if (owner[q] >= 0) ts_fill_source(w, p, w->m->source[owner[q]], q);
+    }
+  }
+  ts_fill_contact_rows(w, p, source_quads, owner);
+  ts_write_unit_rows(w, p);
 }
 
 // Builds the rows in the arena. Returns false if they, with the Hessian, do not fit. The arrays
@@ -109,15 +142,7 @@ TS_FN bool ts_place_problem(const ts_world *w, ts_problem *p, int ncon, ts_arena
   if (!ts_arena_holds(arena)) return false;
 
   ts_layout layout = {0, 0};
-  TS_SCAN (s, m->nsource) {
-    ts_source source = m->source[ts_imin(s, m->nsource - 1)];
-    int rows = s < m->nsource ? ts_source_rows(w, source) : 0;
-    int first = ts_claim_quads(m, p, &layout, rows, source.mask, 0);
-    TS_ROLLED
-    for (int part = 0; part < ts_quads_for(rows); part++) owner[first + part] = part ? -1 : s;
-  }
-  int source_quads = layout.quads;
-  ts_lay_out_contacts(w, p, &layout, ncon, owner);
+  int source_quads = ts_lay_out_quads(w, p, &layout, ncon, owner);
   if (!fixed) {
     p->H.pattern = TS_LOCAL(w, pattern);
     ts_hessian_pattern(p, TS_LOCAL(w, pattern));
@@ -129,14 +154,7 @@ TS_FN bool ts_place_problem(const ts_world *w, ts_problem *p, int ncon, ts_arena
   ts_barrier();
   if (!ts_arena_holds(arena)) return false;
 
-  if (source_quads) {
-    TS_FOR (q, source_quads) ts_clear_quad(p, q);
-    TS_FOR (q, source_quads) {
-      if (owner[q] >= 0) ts_fill_source(w, p, m->source[owner[q]], q);
-    }
-  }
-  ts_fill_contact_rows(w, p, source_quads, owner);
-  ts_write_unit_rows(w, p);
+  ts_fill_rows(w, p, source_quads, owner);
   return true;
 }
 

@@ -4,7 +4,7 @@
 
 #include "engine/dynamics/passive.h"
 #include "engine/dynamics/slopes.h"
-#include "solver/newton.h"
+#include "solver/island_newton.h"
 
 TS_FN void ts_add_damping_to_inertia(const ts_world *w) {
   const ts_tables *m = w->m;
@@ -76,7 +76,8 @@ TS_FN void ts_solve_spinner(const ts_world *w, int body, const float *rhs, float
 }
 
 // Finds qacc_taken, using the solved problem's memory, and spoils M.
-TS_FN void ts_implicit_acceleration(const ts_world *w, const ts_problem *p) {
+TS_FN void ts_implicit_acceleration(const ts_world *w, const ts_problem *p,
+                                    const ts_islands *islands) {
   const ts_tables *m = w->m;
   float *x = TS_LOCAL(w, qacc_taken), *rhs = p->gradient;
   if (!m->opt.implicit_damping) {
@@ -90,7 +91,11 @@ TS_FN void ts_implicit_acceleration(const ts_world *w, const ts_problem *p) {
     ts_solve_skew(w, x);
     return;
   }
-  if (6 * m->nspinner < m->nv) ts_solve_inertia(p, x);
+  if (6 * m->nspinner < m->nv && TS_BY_ISLANDS(p)) {
+    ts_islands_solve_inertia(p, islands, x);
+  } else if (6 * m->nspinner < m->nv) {
+    ts_solve_inertia(p, x);
+  }
   if (!ts_has(m, TS_FEATURE_MECHANISMS)) return;
   TS_FOR (i, m->nspinner) ts_solve_spinner(w, m->spinner_body[i], rhs, x);
 }

@@ -18,6 +18,16 @@ TS_FN ts_spatial ts_motion_at(const ts_world *w, ts_frame frame, ts_spatial moti
 TS_FN ts_spatial ts_driven_acceleration(const ts_world *w, int body) {
   const ts_tables *m = w->m;
   ts_spatial sum = ts_spatial_zero();
+  if (ts_has_islands(m)) {
+    TS_ROLLED
+    for (int k = m->chain_adr[body]; k < m->chain_adr[body + 1]; k++) {
+      TS_EACH_BIT (bit, m->chain[k].mask1) {
+        int dof = m->dof_node[m->chain[k].node].first + (int)bit;
+        sum = ts_spatial_add_scaled(sum, TS_LOCAL(w, cdof)[dof], TS_LOCAL(w, qacc)[dof]);
+      }
+    }
+    return sum;
+  }
   TS_ROLLED
   for (int tile = 0; tile < ts_ntile(m); tile++) {
     int first = m->tile_span[tile].first;

@@ -19,6 +19,8 @@ static const scene scenes[] = {
     {TEST_SCENE("contacts"), "nconmax=3"},
     {TS_SOURCE_DIR "/tests/engine/crossed_racks.xml", "nconmax=300"},
     {TEST_SCENE("tiles"), NULL},
+    {TEST_SCENE("islands"), NULL},
+    {TEST_SCENE("islands"), "cone=elliptic"},
     {TEST_SCENE("terrain"), NULL},
     {TEST_SCENE("scenery"), NULL},
     {TEST_SCENE("scenery"), "nconmax=5"},

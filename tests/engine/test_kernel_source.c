@@ -37,6 +37,7 @@ static const struct {
     {TEST_SCENE("sensors_delay"), {TS_KERNEL_STEP, 4, 168, false}, TS_DETERMINISTIC, 80},
     {TEST_SCENE("contacts"), {TS_KERNEL_COLLIDE, 32, 96, false}, TS_DETERMINISTIC, 90},
     {TEST_SCENE("fluid"), {TS_KERNEL_SOLVE, 32, 128, false}, TS_FAST, 89},
+    {TEST_SCENE("islands"), {TS_KERNEL_SOLVE, 128, 128, false}, TS_DETERMINISTIC, 90},
     {TEST_SCENE("wrapping"), {TS_KERNEL_FORCES, 96, 64, false}, TS_DETERMINISTIC, 90},
     {TEST_SCENE("scenery"), {TS_KERNEL_FORCES, 32, 64, false}, TS_DETERMINISTIC, 90},
     {TEST_SCENE("pile_100"), {TS_KERNEL_COLLIDE, 32, 96, false}, TS_DETERMINISTIC, 90},

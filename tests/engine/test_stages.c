@@ -77,6 +77,11 @@ static const scene scenes[] = {
     {TEST_SCENE("contacts"), false, {"contact=disable"}},
     {TEST_SCENE("tiles"), true, {NULL}},
     {TEST_SCENE("tiles"), true, {"cone=elliptic"}},
+    {TEST_SCENE("islands"), true, {NULL}},
+    {TEST_SCENE("islands"), true, {"cone=elliptic", "integrator=Euler"}},
+    {TEST_SCENE("islands"), true, {"diagexact=enable", "integrator=implicit"}},
+    {TEST_SCENE("islands"), true, {"noslip_iterations=3", "noslip_tolerance=0"}},
+    {TEST_SCENE("islands"), false, {"constraint=disable"}},
 };
 
 START_TEST(every_stage_agrees_with_mujoco) {
