@@ -83,7 +83,7 @@ static void add_tile(ts_paving *p, ptrdiff_t g) {
   if (fabs(axes[8]) > fabs(axes[6 + up])) up = 2;
   double x = 2 * half[(up + 1) % 3], y = 2 * half[(up + 2) % 3];
   p->footprint[g] = (footprint){fmax(x, y), fmin(x, y)};
-  if (!mj->geom_contype[g] && !mj->geom_conaffinity[g] && !mj->npair) return;
+  if (!ts_collides(mj, g) && !mj->npair) return;
   if (mj->geom_type[g] != mjGEOM_BOX) {
     add_face(p, g, centre, (const double[]){0, 0, 1}, half[up]);
     return;

@@ -16,11 +16,11 @@ TS_FN ts_span ts_rows_of_term(const ts_problem *p, const ts_islands *s, int inde
 
 // Whether the term is a quad of a cone. The cone's first quad does the work of both.
 TS_FN bool ts_term_is_cone(const ts_problem *p, int index) {
-  return p->cones && index >= 0 && p->row[4 * (ptrdiff_t)index].high < 0.0f;
+  return index >= 0 && ts_in_cone(p, p->row[4 * (ptrdiff_t)index]);
 }
 
 TS_FN bool ts_begins_cone(const ts_problem *p, int q) {
-  return p->row[4 * (ptrdiff_t)q].high < TS_CONE_TANGENT;
+  return ts_is_cone_normal(p->row[4 * (ptrdiff_t)q]);
 }
 
 // Copies a node's entries of a vector over dofs into x, times `sign`.

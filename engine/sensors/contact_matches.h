@@ -5,6 +5,7 @@
 #define TS_ENGINE_SENSORS_CONTACT_MATCHES_H
 
 #include "engine/sensors/contact_fields.h"
+#include "linalg/sort.h"
 
 // What a contact is ranked by. Each member rises as an unsigned number.
 typedef struct TS_ALIGNED(16) {
@@ -30,8 +31,7 @@ TS_FN bool ts_reduces_by(const ts_tables *m, int reduce, int wanted) {
 }
 
 TS_FN uint32_t ts_rising_bits(float x) {
-  uint32_t bits = ts_float_bits(ts_min(x, INFINITY) + 0.0f);  // a NaN comes last, and zeros tie
-  return bits >> 31 ? ~bits : bits | 1U << 31;
+  return ts_float_key(ts_min(x, INFINITY) + 0.0f);  // a NaN comes last, and zeros tie
 }
 
 TS_FN uint32_t ts_ordered_pair(int a, int b) {
