@@ -3,6 +3,7 @@ engine_sources += files('cpu/queries.c', 'query/calls.c', 'vary/calls.c')
 engine_sources += files(
   'cameras/calls.c',
   'cameras/meshes.c',
+  'cameras/presplit.c',
   'cameras/store.c',
   'cameras/textures.c',
   'cameras/visuals.c',

@@ -60,10 +60,20 @@ enum { TS_LIGHT_SPOT, TS_LIGHT_DIRECTIONAL, TS_LIGHT_POINT };
 enum { TS_TEXTURE_2D, TS_TEXTURE_CUBE, TS_TEXTURE_SKYBOX };
 
 // A mesh's BVH is also made of ts_bvh_node, but is not an implicit heap. For a leaf, `item` is 8
-// times its first triangle plus their count. For any other child, `kinds` is its node's index,
-// counted from the mesh's root.
+// times its first triangle plus their count. For any other child it is 8 times its node's index,
+// counted from the mesh's root. `kinds` has a bit for each sector from which a ray can meet the
+// front of one of the child's triangles, so back faces are culled a subtree at a time.
 #define TS_LEAF_TRIANGLES 4
 #define TS_MESH_LEVELS 14  // at most
+
+// Directions fall into sectors, by their largest component and the signs of all three.
+#define TS_SECTORS 24
+
+TS_FN int ts_sector_of(ts_vec3 direction) {
+  ts_vec3 size = ts_abs3(direction);
+  int axis = size.x >= size.y && size.x >= size.z ? 0 : size.y >= size.z ? 1 : 2;
+  return 8 * axis + (direction.x < 0.0f) + 2 * (direction.y < 0.0f) + 4 * (direction.z < 0.0f);
+}
 
 typedef struct TS_ALIGNED(16) {
   ts_vec3 centre;  // m, of its AABB

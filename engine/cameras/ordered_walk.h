@@ -35,11 +35,10 @@ TS_FN void ts_order_keys(uint32_t *a, uint32_t *b) {
 
 // Sorts the children that the ray meets by a sorting network. Returns the key of the nearest, and
 // pushes the others.
-TS_FN uint32_t ts_enter_node(const ts_bvh_node *node, bool is_heap, const ts_bvh_query *query,
+TS_FN uint32_t ts_enter_node(const ts_bvh_node *node, const ts_bvh_query *query,
                              ts_ordered_walk *walk, ts_pending_child *stack) {
   ts_four four;
-  uint32_t met = ts_bvh_ray_meets(node, query, &four), key[4];
-  if (is_heap) met &= ts_bvh_wanted(node, query);
+  uint32_t met = ts_bvh_ray_meets(node, query, &four) & ts_bvh_wanted(node, query), key[4];
   memcpy(key, &four, sizeof key);
   TS_UNROLL
   for (uint32_t k = 0; k < 4; k++) key[k] = met >> k & 1 ? (key[k] & 0x7ffffffcU) | k : TS_NOT_MET;
@@ -63,7 +62,7 @@ TS_FN uint32_t ts_ordered_next(const ts_bvh_node *nodes, bool is_heap, const ts_
   TS_ROLLED
   for (;;) {
     ts_pending_child child = {TS_NOT_MET, walk->entering};
-    if (child.node >= 0) child.key = ts_enter_node(nodes + child.node, is_heap, query, walk, stack);
+    if (child.node >= 0) child.key = ts_enter_node(nodes + child.node, query, walk, stack);
     walk->entering = -1;
     TS_ROLLED
     while (child.key > (ts_float_bits(query->max_distance) | 3)) {
@@ -72,8 +71,8 @@ TS_FN uint32_t ts_ordered_next(const ts_bvh_node *nodes, bool is_heap, const ts_
     }
     int k = (int)(child.key & 3);
     uint32_t item = nodes[child.node].item[k];
-    if (item != TS_BVH_NO_GEOM) return item;
-    walk->entering = is_heap ? 4 * child.node + 1 + k : nodes[child.node].kinds[k];
+    if (is_heap ? item != TS_BVH_NO_GEOM : item & 7) return item;
+    walk->entering = is_heap ? 4 * child.node + 1 + k : (int)(item >> 3);
   }
 }
 

@@ -43,7 +43,8 @@ TS_FN void ts_trace_mesh(const ts_assets *a, int mesh, ts_ray ray, float radius,
                          ts_surface_hit *hit) {
   const ts_bvh_node *root = a->node + a->mesh[mesh].root;
   ts_bvh_query query =
-      ts_bvh_ray_query(ray.origin, ts_safe_reciprocal3(ray.direction), 2e-6f * radius, 0);
+      ts_bvh_ray_query(ray.origin, ts_safe_reciprocal3(ray.direction), 2e-6f * radius,
+                       both_sides ? ~0 : 1 << ts_sector_of(ray.direction));
   ts_pending_child stack[TS_WALK_ROOM(TS_MESH_LEVELS)];
   ts_ordered_walk walk = ts_ordered_begin(&query);
   TS_ROLLED

@@ -66,6 +66,27 @@ def test_every_camera_sees_what_mj_ray_does(device, large, groups):
     assert mean_agreement(sim, depth, geoms, groups) > 0.999
 
 
+@pytest.mark.parametrize("backfaces", [True, False])
+def test_a_mesh_of_slivers_has_no_gaps_from_any_side(device, backfaces):
+    """Its triangles enter the BVH in pieces, and its back faces are culled by direction."""
+    spec, draw = mujoco.MjSpec(), np.random.default_rng(0)
+    angles = np.linspace(0, 2 * np.pi, 100, endpoint=False)
+    ring = 0.05 * np.stack([np.cos(angles), np.sin(angles), 0 * angles], 1)
+    rod = spec.add_mesh(name="rod", uservert=np.ravel([ring - 0.2, ring + 0.2]))
+    for _ in range(8):
+        spec.worldbody.add_geom(
+            type=mujoco.mjtGeom.mjGEOM_MESH, meshname=rod.name, quat=draw.normal(size=4)
+        )
+    for _ in range(8):
+        way = draw.normal(size=3)
+        spec.worldbody.add_camera(pos=0.6 * way / np.linalg.norm(way), zaxis=way)
+    sim = tilestep.Sim(spec.compile(), 1, device)
+    sim.refresh()
+    depth, geoms, _ = render(sim, backfaces=backfaces)
+    assert np.mean(geoms >= 0) > 0.2
+    assert mean_agreement(sim, depth, geoms) > 0.999
+
+
 @pytest.mark.parametrize("task", ["aloha_clutter", "mjlab_go1_rough", "robocasa_kitchen"])
 def test_tasks_look_as_mj_ray_has_them(device, task):
     if not TASKS.is_dir():
