@@ -92,7 +92,10 @@ static int wide_lanes(const ts_tables *m, ts_kernel_kind kind, int worlds, const
                     ts_imin((m->nposed + m->nsite) / 128, SCHEDULERS));
   } else {
     int each = bytes_per_warp(gpu, TS_BUILT_IN_REGISTERS);
-    if (m->opt.float64) bytes += 4 * ts_matrix64_words(m->nv, m->opt.unsymmetric);
+    if (m->opt.float64) {
+      bytes += 4 * (m->most_dual_rows ? ts_dual_matrix_words(m->nv, 0)
+                                      : ts_matrix64_words(m->nv, m->opt.unsymmetric));
+    }
     warps = ts_imax((m->nv + 12) / 28, (bytes + each / 2) / each);
     if (m->ndof_node) warps = ts_imax(warps, spare_warps(worlds, gpu));
     if (warps == 2) warps = 1;

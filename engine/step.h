@@ -31,12 +31,12 @@ TS_FN bool ts_constrain(const ts_world *w, ts_row_counts counts, bool by_islands
   ts_islands islands;
   ts_problem64 wide;
   bool float64 = arena->may_spill == TS_SPILL_ANYTHING && ts_uses_float64(w->m);
-  if (float64) ts_place_problem64(w, &problem, &wide, arena);
+  if (float64) ts_place_problem64(w, &problem, counts, &wide, arena);
   if (TS_BY_ISLANDS(&problem) ? !ts_place_islands(w, &problem, &islands, counts.ncon, arena)
                               : !ts_place_problem(w, &problem, counts.ncon, arena))
     return false;
   ts_note_arena_use(w, arena);
-  if (float64) ts_invert_inertia64(w, &problem, &wide);
+  bool factored = !float64 || ts_prepare_inertia64(w, &problem, &wide);
   ts_use_exact_diagonal(w, &problem, counts.ncon);
   if (discrete) ts_finish_discrete_rows(w, &problem, counts.ncon);
   ts_apply_surfaces(w, &problem, counts.ncon);
@@ -55,7 +55,7 @@ TS_FN bool ts_constrain(const ts_world *w, ts_row_counts counts, bool by_islands
   ts_export_contact_forces(w, &problem, counts.ncon);
   ts_export_adhesion(w, counts.ncon);
   if (float64) {
-    stats->failed |= !ts_implicit_acceleration64(w, &problem, &wide);
+    stats->failed |= !ts_implicit_acceleration64(w, &problem, &wide) || !factored;
   } else {
     ts_implicit_acceleration(w, &problem, &islands);
   }

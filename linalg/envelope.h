@@ -18,7 +18,7 @@ typedef struct {
   int n;
   // At each panel's first row, its first used column: a multiple of four, and no less than an
   // earlier panel's.
-  const int *first;
+  int *first;
   double *below;    // A[i][j] for j <= i, at ts_envelope_row(i) + j
   double *above;    // A[j][i] likewise; the same array if A is symmetric
   double *inverse;  // of each pivot
@@ -33,9 +33,11 @@ typedef struct TS_ALIGNED(16) {
 #if TS_WARP_WIDTH == 1
 typedef double ts_columns64 __attribute__((vector_size(32), aligned(8), may_alias));
 #define TS_COLUMNS64 4
+TS_FN double ts_first_of_columns64(ts_columns64 x) { return x[0]; }
 #else
 typedef double ts_columns64;
 #define TS_COLUMNS64 1
+TS_FN double ts_first_of_columns64(ts_columns64 x) { return x; }
 #endif
 
 TS_FN int ts_envelope_row(int i) { return ((i >> 2) + 1) * (8 * (i >> 2) + 4 * (i & 3)); }

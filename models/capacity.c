@@ -22,6 +22,13 @@ static void choose_capacities(ts_builder *b, ts_contact_estimate found) {
           m->njmax, m->most_fixed_rows);
 }
 
+// What the matrices of a float64 solve may need, with up to this many rows.
+static double matrices64_words(const ts_tables *m, double rows) {
+  int most = (int)fmin(rows, m->most_dual_rows);
+  int dual = most ? ts_dual_matrix_words(m->nv, most) + ts_dual_column_words(m->nv, most) : 0;
+  return ts_imax(dual, ts_matrix64_words(m->nv, m->opt.unsymmetric));
+}
+
 // The arena that this many contacts need, each touching `dofs` dofs. It mirrors ts_place_problem.
 static double arena_words(const ts_tables *m, double contacts, double dofs, double hessian) {
   int quads_each = (m->most_contact_rows + 3) / 4;
@@ -32,8 +39,8 @@ static double arena_words(const ts_tables *m, double contacts, double dofs, doub
     columns += own * ts_chain_length(m, m->source[s].mask, 0);
   }
   if (m->opt.float64) {  // with the rows that varied fields may add; see ts_build_capacity
-    hessian = ts_matrix64_words(m->nv, m->opt.unsymmetric) + ts_vector64_words(0, 4) * quads +
-              ts_vector64_words(m->nv, m->most_fixed_rows + 2 * m->nv);
+    hessian +=
+        ts_vector64_words(0, 4) * quads + ts_vector64_words(m->nv, m->most_fixed_rows + 2 * m->nv);
   }
   return ts_vector_words(m->nv, m->ntile) + ts_row_words(m->most_fixed_rows) +
          ts_row_words(4) * quads + (2.0 * m->ntile + 1) * quads + 8 +
@@ -61,11 +68,32 @@ static double usual_contacts(const ts_tables *m) {
   return fmin(m->nconmax, each * m->nv + 2);
 }
 
+// The most rows for which a float64 step of one iteration takes fewer products by the dual solve
+// than by the primal, which factors three matrices. The dual needs an M of rigid bodies and joint
+// armature alone.
+static int most_dual_rows(const ts_tables *m) {
+  if (!m->opt.float64 || m->opt.tendon_armature || m->opt.discrete || m->opt.unsymmetric) return 0;
+  double primal = 6.0 * m->nM, each_row = 0;
+  for (int dof = 0; dof < m->nv; dof++) {
+    double depth = m->M_diagonal[dof] - (dof ? m->M_diagonal[dof - 1] : -1);
+    primal += 3 * depth * depth / 2;
+    each_row += depth * depth / 2 / m->nv;
+  }
+  const double factor = 81, sweep = 12;  // for each dof; a step has two factors and ten sweeps
+  for (int rows = 0;; rows++) {
+    double n = rows + 1;
+    double dual = m->nv * (2 * factor + (10 + n) * sweep + n * n / 2) + n * n * n / 6;
+    if (dual > primal + n * each_row) return rows;
+  }
+}
+
 void ts_build_capacity(ts_builder *b) {
   ts_tables *m = b->m;
+  m->most_dual_rows = most_dual_rows(m);
   ts_contact_estimate found = ts_estimate_contacts(b);
   choose_capacities(b, found);
-  double dense = dense_hessian_words(m), own = m->tile_pattern[ts_pattern_size(m->ntile) - 1];
+  double dense = m->opt.float64 ? matrices64_words(m, m->most_dual_rows) : dense_hessian_words(m);
+  double own = m->tile_pattern[ts_pattern_size(m->ntile) - 1];
   double overflow =
       m->ndof_node ? ts_most_island_words(b) : arena_words(m, m->nconmax, found.widest, dense);
   overflow = fmax(overflow, 2 * fmin((double)found.most, RANK_WINDOW));
@@ -81,6 +109,7 @@ void ts_build_capacity(ts_builder *b) {
   m->plan.inertia_tile_words = (int)own;
   // A loose object's contacts add off-diagonal tiles.
   double hessian = found.loose ? fmin(dense, 2 * own) : own;
+  if (m->opt.float64) hessian = matrices64_words(m, usual_contacts(m) * m->most_contact_rows);
   double usual = m->ndof_node ? ts_usual_island_words(m, usual_contacts(m), found.typical)
                               : arena_words(m, usual_contacts(m), found.typical, hessian);
   m->plan.usual_arena_words = ts_pad4((int)fmin(overflow, usual)) + TS_ARENA_MARGIN;

@@ -37,6 +37,7 @@
   X(ntile)              /* tiles of dofs */ \
   X(ndof_node)          /* nodes of dofs, or 0 if the model is not solved by islands */ \
   X(most_blocks)        /* of the islands' Hessian, with its fill-in */ \
+  X(most_dual_rows)     /* up to which float64 solves the dual problem; 0 for never */ \
   X(widest_tree)        /* dofs of the largest tree */ \
   X(nsleeper)           /* trees, in a model with the flag sleep; else 0 */ \
   X(ntie)               /* this and the next two count the records of models/sleep.h */ \

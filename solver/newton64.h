@@ -1,10 +1,10 @@
 // Newton's method in float64, for problems whose M or H is too ill-conditioned for float32. It
-// factors anew in each iteration, and ends as soon as a step has stayed on one quadratic piece of
-// the cost.
+// factors anew in each iteration, either H or the matrix of the dual problem, and ends as soon as a
+// step has stayed on one quadratic piece of the cost.
 #ifndef TS_SOLVER_NEWTON64_H
 #define TS_SOLVER_NEWTON64_H
 
-#include "solver/cost64.h"
+#include "solver/dual64.h"
 #include "solver/newton.h"
 
 // The tolerance, as a fraction of the float32 solve's, whose floor of 1e-6 would leave light parts
@@ -43,20 +43,19 @@ TS_FN bool ts_advance64(const ts_problem *p, const ts_problem64 *s, double alpha
   int changes = 0;
   ts_barrier();
   TS_SCAN (r, p->nrow) ts_claim_one(&changes, r < p->nrow && ts_move_constraint64(p, s, r, alpha));
+  ts_constraint_force64(p, s->force, s->gradient);
   TS_FOR (i, s->H.n) {
     s->qacc[i] += alpha * s->search[i];
     s->smooth_gradient[i] += alpha * s->Mv[i];
-    s->gradient[i] = s->smooth_gradient[i] - ts_constraint_force64(p, s, i);
+    s->gradient[i] = s->smooth_gradient[i] - s->gradient[i];
   }
   return ts_agreed(changes > 0);
 }
 
-// Finds qacc_smooth, and sets qacc and the residuals to their values at it. Returns whether M could
-// be factored.
-TS_FN bool ts_solve_smooth64(const ts_problem *p, const ts_problem64 *s) {
+// Finds qacc_smooth, and sets qacc and the residuals to their values at it.
+TS_FN void ts_solve_smooth64(const ts_problem *p, const ts_problem64 *s) {
   TS_FOR (i, s->H.n) s->qacc[i] = (double)p->qfrc_smooth[i] - s->bias[i];
-  bool valid = ts_factor_inertia64(p, s);
-  ts_envelope_solve(s->H, s->qacc);
+  ts_solve_inertia64(s, s->qacc);
   ts_jacobian_apply64(p, s, s->qacc);
   TS_FOR (r, p->nrow) {
     s->residual[r] = (double)p->row[r].residual + s->Jv[r];
@@ -67,7 +66,6 @@ TS_FN bool ts_solve_smooth64(const ts_problem *p, const ts_problem64 *s) {
     s->search[i] = p->warmstart ? (double)p->qacc[i] - s->qacc[i] : 0.0;
     s->smooth_gradient[i] = s->gradient[i] = 0.0;
   }
-  return valid;
 }
 
 // Moves to the warm start if that costs less.
@@ -78,17 +76,24 @@ TS_FN void ts_choose_start64(const ts_problem *p, const ts_problem64 *s) {
   ts_advance64(p, s, change < 0.0 ? 1.0 : 0.0);
 }
 
+// search = -inverse(H) gradient. Returns false if a pivot had to be floored.
+TS_FN bool ts_primal_direction64(const ts_problem *p, const ts_problem64 *s, bool first) {
+  if (first) ts_find_envelope(p, s, p->nquad);
+  ts_assemble_hessian64(p, s);
+  TS_FOR (i, s->H.n) s->search[i] = -s->gradient[i];
+  bool valid = ts_envelope_factor(s->H);
+  ts_envelope_solve(s->H, s->search);
+  return valid;
+}
+
 TS_FN void ts_iterate64(const ts_problem *p, const ts_problem64 *s, ts_solver_stats *stats) {
   int nv = s->H.n;
   bool valid = true;
   TS_ROLLED
   for (bool more = ts_agreed(ts_dot64(s->gradient, s->gradient, nv) > 0.0);
        more && stats->iterations < p->iterations; stats->iterations++) {
-    if (stats->factors++ == 0) ts_find_envelope(p, s, p->nquad);
-    ts_assemble_hessian64(p, s);
-    TS_FOR (i, nv) s->search[i] = -s->gradient[i];
-    valid = ts_envelope_factor(s->H);
-    ts_envelope_solve(s->H, s->search);
+    valid = s->dual ? ts_dual_direction64(p, s) : ts_primal_direction64(p, s, stats->factors == 0);
+    stats->factors++;
     double descent = -ts_dot64(s->gradient, s->search, nv);
     if (ts_agreed(!(descent > 0.0))) break;
     ts_project_search64(p, s);
@@ -99,8 +104,10 @@ TS_FN void ts_iterate64(const ts_problem *p, const ts_problem64 *s, ts_solver_st
   stats->failed |= !valid;
 }
 
+// Follows ts_factor_inertia64.
 TS_FN ts_solver_stats ts_solve_newton64(const ts_problem *p, const ts_problem64 *s) {
-  ts_solver_stats stats = {0, 0, 0, !ts_solve_smooth64(p, s)};
+  ts_solver_stats stats = {0, 0, 0, false};
+  ts_solve_smooth64(p, s);
   if (p->nrow > 0) {
     ts_choose_start64(p, s);
     ts_iterate64(p, s, &stats);

@@ -158,4 +158,8 @@ TS_FN double ts_column_dot64(ts_vec4 column, const double *four) {
          (double)column.w * four[3];
 }
 
+TS_FN bool ts_any_of_four64(const double *four) {
+  return four[0] != 0.0 || four[1] != 0.0 || four[2] != 0.0 || four[3] != 0.0;
+}
+
 #endif

@@ -4,7 +4,7 @@
 #ifndef TS_SOLVER_PROBLEM64_H
 #define TS_SOLVER_PROBLEM64_H
 
-#include "linalg/envelope.h"
+#include "linalg/semiseparable.h"
 #include "solver/problem.h"
 #if TS_WARP_WIDTH == 1
 #include "solver/products64_plain.h"
@@ -14,7 +14,11 @@ typedef struct {
   const double *M;     // on the entries of ts_inertia
   const double *bias;  // which the float32 qfrc_smooth leaves out
   ts_envelope H;
-  int *first;  // H's
+  // A dual solve (dual64.h) has these in place of M and of H's triangle.
+  bool dual;
+  ts_semiseparable tree;  // M's factor
+  ts_envelope A;          // over the rows that have a weight
+  double *Y;              // [nv][width]
   // For each dof. `Mv` is M search.
   double *qacc, *smooth_gradient, *gradient, *search, *Mv;
   // For each row, as in ts_problem. `term` is scratch for two sums over the rows.
@@ -28,7 +32,31 @@ TS_FN int ts_matrix64_words(int nv, bool unsymmetric) {
 
 TS_FN int ts_vector64_words(int nv, int nrow) { return 15 * ts_pad4(nv) + 12 * nrow; }
 
+// The columns of Y, if so many rows have a weight.
+TS_FN int ts_dual_width(int rows) { return ts_pad4(rows + 1); }
+TS_FN int ts_dual_column_words(int nv, int rows) { return 2 * nv * ts_dual_width(rows); }
+
+// M's factor, and A with its vectors.
+TS_FN int ts_dual_matrix_words(int nv, int rows) {
+  int width = ts_dual_width(rows);
+  return nv * (int)(sizeof(ts_generator) / 4) + 2 * ts_envelope_size(width) + 5 * width;
+}
+
+// Makes the solve a dual one, with room for `rows` that have a weight.
+TS_FN void ts_problem64_place_dual(ts_problem64 *s, int rows, float *matrix, float *columns) {
+  int width = ts_dual_width(rows);
+  s->dual = true;
+  s->tree.n = s->H.n;
+  s->tree.node = (ts_generator *)matrix;
+  s->A.below = s->A.above = (double *)(s->tree.node + s->tree.n);
+  s->A.inverse = s->A.below + ts_envelope_size(width);
+  s->A.work = s->A.inverse + width;
+  s->A.first = (int *)(s->A.work + width);
+  s->Y = (double *)columns;
+}
+
 TS_FN void ts_problem64_place(ts_problem64 *s, int nv, int nrow, float *vectors, float *matrix) {
+  memset(s, 0, sizeof *s);
   s->H.inverse = (double *)vectors;
   s->H.work = s->H.inverse + ts_pad4(nv);
   s->qacc = s->H.work + ts_pad4(nv);
@@ -41,7 +69,7 @@ TS_FN void ts_problem64_place(ts_problem64 *s, int nv, int nrow, float *vectors,
   s->force = s->Jv + nrow;
   s->weight = s->force + nrow;
   s->term = s->weight + nrow;
-  s->H.first = s->first = (int *)(s->term + 2 * (ptrdiff_t)nrow);
+  s->H.first = (int *)(s->term + 2 * (ptrdiff_t)nrow);
   s->H.n = nv;
   s->H.below = s->H.above = (double *)matrix;
 }
@@ -64,6 +92,10 @@ TS_FN double ts_sum64(const double *terms, int n) {
 // out = M x
 TS_FN void ts_inertia_apply64(const ts_problem *p, const ts_problem64 *s, const double *x,
                               double *out) {
+  if (s->dual) {
+    ts_semiseparable_apply(s->tree, x, s->H.work, out);
+    return;
+  }
 #if TS_WARP_WIDTH == 1
   ts_plain_inertia_apply64(&p->inertia, s->M, x, out);
 #else
@@ -121,17 +153,25 @@ TS_FN int ts_column_at(const ts_problem *p, int q, ts_tile_place place) {
   return sparsity.mask >> place.bit & 1 ? ts_column_of_bit(sparsity, place.bit) : -1;
 }
 
-// (J' force)[dof]
-TS_FN double ts_constraint_force64(const ts_problem *p, const ts_problem64 *s, int dof) {
-  ts_tile_place place = ts_place_of_dof(p, dof);
-  double sum = ts_sum64(s->force + (4 * p->nquad + p->unit_adr[dof]),
-                        p->unit_adr[dof + 1] - p->unit_adr[dof]);
-  TS_ROLLED
-  for (int q = 0; q < p->nquad; q++) {
-    int column = ts_column_at(p, q, place);
-    if (column >= 0) sum += ts_column_dot64(p->J[column], s->force + 4 * (ptrdiff_t)q);
+// out = J' force. Each dof adds its unit rows, and then the quads that have a force, in order.
+TS_FN void ts_constraint_force64(const ts_problem *p, const double *force, double *out) {
+  TS_FOR (i, p->inertia.nv) {
+    double sum =
+        ts_sum64(force + (4 * p->nquad + p->unit_adr[i]), p->unit_adr[i + 1] - p->unit_adr[i]);
+#if TS_WARP_WIDTH > 1
+    ts_tile_place place = ts_place_of_dof(p, i);
+    TS_ROLLED
+    for (int q = 0; q < p->nquad; q++) {
+      const double *own = force + 4 * (ptrdiff_t)q;
+      int column = ts_column_at(p, q, place);
+      if (column >= 0 && ts_any_of_four64(own)) sum += ts_column_dot64(p->J[column], own);
+    }
+#endif
+    out[i] = sum;
   }
-  return sum;
+#if TS_WARP_WIDTH == 1
+  ts_plain_add_quad_forces64(p, force, out);
+#endif
 }
 
 // Finds the envelope of M with the first `quads` quads.
@@ -152,14 +192,14 @@ TS_FN void ts_find_envelope(const ts_problem *p, const ts_problem64 *s, int quad
     for (int q = 0; q < quads; q++) {
       if (ts_column_at(p, q, place) >= 0) first = ts_imin(first, lowest[q]);
     }
-    s->first[i] = first;
+    s->H.first[i] = first;
   }
   TS_ONE {
     int least = s->H.n;
     TS_ROLLED
     for (int k = ts_pad4(s->H.n) - 4; k >= 0; k -= 4) {
-      TS_UNROLLED (r, 0, 4) least = ts_imin(least, s->first[ts_imin(k + r, s->H.n - 1)]);
-      s->first[k] = least & ~3;
+      TS_UNROLLED (r, 0, 4) least = ts_imin(least, s->H.first[ts_imin(k + r, s->H.n - 1)]);
+      s->H.first[k] = least & ~3;
     }
   }
 }
@@ -192,11 +232,22 @@ TS_FN void ts_load_inertia64(const ts_problem *p, const ts_problem64 *s) {
 #endif
 }
 
-// Leaves M's factor in H's place. Returns false if a pivot had to be floored.
+// Leaves M's factor in H's place, or in that of its generators. Returns false if a pivot had to be
+// floored.
 TS_FN bool ts_factor_inertia64(const ts_problem *p, const ts_problem64 *s) {
+  if (s->dual) return ts_semiseparable_factor(s->tree);
   ts_find_envelope(p, s, 0);
   ts_load_inertia64(p, s);
   return ts_envelope_factor(s->H);
+}
+
+// x = inverse(M) x, from that factor.
+TS_FN void ts_solve_inertia64(const ts_problem64 *s, double *x) {
+  if (s->dual) {
+    ts_semiseparable_solve(s->tree, x);
+  } else {
+    ts_envelope_solve(s->H, x);
+  }
 }
 
 #endif

@@ -56,6 +56,18 @@ static inline void ts_plain_quads_apply64(const ts_problem *p, const double *x, 
   }
 }
 
+// out += J' force, over the quads.
+static inline void ts_plain_add_quad_forces64(const ts_problem *p, const double *force,
+                                              double *out) {
+  for (int q = 0; q < p->nquad; q++, force += 4) {
+    if (!ts_any_of_four64(force)) continue;
+    const double own[4] = {force[0], force[1], force[2], force[3]};
+    ts_span columns = ts_quad_columns(p, q);
+    for (int c = columns.first; c < columns.first + columns.size; c++)
+      out[p->dof[c]] += ts_column_dot64(p->J[c], own);
+  }
+}
+
 // Sets the lower triangle to M, within the envelope.
 static inline void ts_plain_load_inertia64(const ts_inertia *inertia, const double *M,
                                            const ts_envelope *H) {

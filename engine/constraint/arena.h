@@ -14,7 +14,7 @@ typedef struct {
   float *fast, *spill;
   int fast_words, spill_words;  // their sizes
   int fast_used, spill_used;    // these may exceed the sizes
-  int jacobian_words;           // the part of those that is J
+  int jacobian_words;           // the part of those that is J, or is made from it
 } ts_arena;
 
 TS_FN ts_arena ts_arena_of(ts_spill may_spill, float *fast, int fast_words, float *spill,
@@ -30,7 +30,7 @@ TS_FN float *ts_arena_take(ts_arena *a, int words, int reserve, ts_spill kind) {
   float *place = spills ? a->spill + a->spill_used : a->fast + a->fast_used;
   a->spill_used += spills ? words : 0;
   a->fast_used += spills ? 0 : words;
-  if (kind == TS_SPILL_JACOBIAN) a->jacobian_words = words;
+  if (kind == TS_SPILL_JACOBIAN) a->jacobian_words += words;
   return place;
 }
 

@@ -131,6 +131,11 @@ TS_FN void ts_fill_rows(const ts_world *w, const ts_problem *p, int source_quads
   ts_write_unit_rows(w, p);
 }
 
+// The quads' sparsity, and then their owners.
+TS_FN int ts_sparsity_words(const ts_problem *p) {
+  return ts_pad4((2 * p->H.ntile + 1) * p->nquad);
+}
+
 // Builds the rows in the arena. Returns false if they, with the Hessian, do not fit. The arrays
 // that a solve reads most get fast memory first: the vectors, the Hessian, the rows, and last J.
 TS_FN bool ts_place_problem(const ts_world *w, ts_problem *p, int ncon, ts_arena *arena) {
@@ -143,8 +148,7 @@ TS_FN bool ts_place_problem(const ts_world *w, ts_problem *p, int ncon, ts_arena
   ts_problem_place_vectors(p, ts_arena_take(arena, ts_vector_words(m->nv, ntile), 0, any));
   if (fixed && tiled) p->H.data = ts_arena_take(arena, ts_tiled_words(&p->H), 0, any);
   ts_problem_place_rows(p, ts_arena_take(arena, ts_row_words(p->nrow), reserve, any));
-  p->sparsity =
-      (ts_quad_sparsity *)ts_arena_take(arena, ts_pad4((2 * ntile + 1) * p->nquad), reserve, any);
+  p->sparsity = (ts_quad_sparsity *)ts_arena_take(arena, ts_sparsity_words(p), reserve, any);
   int *owner = (int *)(p->sparsity + (ptrdiff_t)ntile * p->nquad);
   if (!ts_arena_holds(arena)) return false;
 

@@ -172,18 +172,21 @@ TS_FN void ts_absorb_inertia(const ts_world *w) {
     TS_LOCAL(w, M)[e] = (float)(TS_FIELD(w, M64)[e] += (double)TS_LOCAL(w, M)[e]);
 }
 
+TS_FN double ts_inertia_entry64(const ts_world *w, int e) {
+  const ts_dof64 *dofs = TS_FIELD(w, dof64);
+  int row = (int)(w->m->M_entry[e] >> 16), column = (int)(w->m->M_entry[e] & 0xffff);
+  double armature = row == column ? (double)TS_PER_WORLD(w, dof_armature, row) : 0.0;
+  return ts_dspatial_dot(dofs[row].momentum, dofs[column].axis) + armature;
+}
+
 // As ts_inertia_entries, with the armature.
 TS_FN void ts_inertia_entries64(const ts_world *w) {
   const ts_tables *m = w->m;
-  const ts_dof64 *dofs = TS_FIELD(w, dof64);
   double *M = TS_FIELD(w, M64);
 #if TS_WARP_WIDTH > 1
-  TS_FOR (e, m->nM) {
-    int row = (int)(m->M_entry[e] >> 16), column = (int)(m->M_entry[e] & 0xffff);
-    double armature = row == column ? (double)TS_PER_WORLD(w, dof_armature, row) : 0.0;
-    M[e] = ts_dspatial_dot(dofs[row].momentum, dofs[column].axis) + armature;
-  }
+  TS_FOR (e, m->nM) M[e] = ts_inertia_entry64(w, e);
 #else
+  const ts_dof64 *dofs = TS_FIELD(w, dof64);
   for (int i = 0, e = 0; i < m->nv; i++) {
     const ts_dspatial own = dofs[i].momentum;
     for (int last = m->M_diagonal[i]; e < last; e++)
@@ -211,7 +214,7 @@ TS_FN void ts_inertia_and_bias64(const ts_world *w) {
     ts_spatial rounded = {ts_round3(dofs[dof].axis.angular), ts_round3(dofs[dof].axis.linear)};
     TS_LOCAL(w, cdof)[dof] = rounded;
   }
-  ts_inertia_entries64(w);
+  if (!m->most_dual_rows) ts_inertia_entries64(w);  // else the solve does, if it needs them
 }
 
 // Ends the forces stage: poses the geoms again, about an origin within 25 cm of the first tree.

@@ -26,6 +26,8 @@ static const scene scenes[] = {
     {TEST_SCENE("slick_chain"), "integrator=implicit"},
     {TEST_SCENE("slick_chain"), "density=500"},
     {TEST_SCENE("tiles"), "precision=double"},
+    {TEST_SCENE("cable"), NULL},
+    {TEST_SCENE("cable"), "cone=elliptic"},
     {TEST_SCENE("terrain"), NULL},
     {TEST_SCENE("scenery"), NULL},
     {TEST_SCENE("scenery"), "nconmax=5"},

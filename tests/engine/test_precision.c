@@ -4,7 +4,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "engine/batch.h"
 #include "models/model.h"
+#include "solver/problem64.h"
 #include "tests/oracle.h"
 
 #define DRAWS 6
@@ -124,14 +126,24 @@ static ts_model *drawn(int kind, int seed, const char *setting) {
   return model_from_xml(d.text, SETTINGS(setting));
 }
 
+// Overrules the loader, so that every float64 step takes the dual solve, or none does.
+static void choose_solve(ts_model *model, bool dual) {
+  ts_tables *m = &model->tables;
+  if (!m->opt.float64 || m->opt.tendon_armature || m->opt.unsymmetric) return;
+  int rows = m->most_dual_rows = dual ? m->njmax + m->nconmax : 0;
+  m->plan.overflow_words += ts_dual_matrix_words(m->nv, rows) + ts_dual_column_words(m->nv, rows);
+}
+
 START_TEST(each_kind_follows_mujoco) {
-  ts_model *model = drawn(_i / DRAWS, _i % DRAWS, NULL);
+  int kind = _i / 2 / DRAWS;
+  ts_model *model = drawn(kind, _i / 2 % DRAWS, NULL);
+  choose_solve(model, _i % 2);
   const mjModel *mj = ts_model_mujoco(model);
   ts_batch *batch = cpu_batch(model, 1);
   mjData *d = mj_makeData(mj);
   if (mj->nkey) mj_resetDataKeyframe(mj, d, 0);
   // Rigid contacts rock at random, in MuJoCo too, so only the sliding can be compared closely.
-  bool slick = _i / DRAWS < 2;
+  bool slick = kind < 2;
   int steps = mj->nv > 20 ? 100 : 500;
   for (int step = 0; step < steps; step++) mj_step(mj, d);
   ck_ok(ts_batch_step(batch, steps, NULL, &error));
@@ -148,23 +160,52 @@ END_TEST
 
 static const struct {
   const char *path, *settings[3];
+  bool dual;
 } stepped[] = {
-    {TEST_SCENE("joints"), {NULL}},
-    {TEST_SCENE("joints"), {"integrator=implicit"}},
-    {TEST_SCENE("limits"), {"integrator=RK4"}},
-    {TEST_SCENE("passive"), {"integrator=implicitfast"}},
-    {TEST_SCENE("contacts"), {NULL}},
-    {TEST_SCENE("contacts"), {"cone=elliptic"}},
-    {TEST_SCENE("equalities"), {"diagexact=enable"}},
-    {TEST_SCENE("tendon_armature"), {NULL}},
-    {TEST_SCENE("islands"), {"noslip_iterations=3", "noslip_tolerance=0"}},
+    {TEST_SCENE("joints"), {NULL}, false},
+    {TEST_SCENE("joints"), {"integrator=implicit"}, false},
+    {TEST_SCENE("limits"), {"integrator=RK4"}, false},
+    {TEST_SCENE("passive"), {"integrator=implicitfast"}, false},
+    {TEST_SCENE("contacts"), {NULL}, false},
+    {TEST_SCENE("contacts"), {"cone=elliptic"}, false},
+    {TEST_SCENE("equalities"), {"diagexact=enable"}, false},
+    {TEST_SCENE("tendon_armature"), {NULL}, false},
+    {TEST_SCENE("islands"), {"noslip_iterations=3", "noslip_tolerance=0"}, false},
+    {TEST_SCENE("limits"), {"integrator=RK4"}, true},
+    {TEST_SCENE("passive"), {"integrator=implicitfast"}, true},
+    {TEST_SCENE("contacts"), {"cone=elliptic"}, true},
+    {TEST_SCENE("equalities"), {"diagexact=enable"}, true},
+    {TEST_SCENE("tendons"), {"integrator=implicitfast"}, true},  // whose damping forbids it
+    {TEST_SCENE("cable"), {NULL}, true},
 };
 
 START_TEST(float64_takes_mujocos_steps) {
   ts_model *model = model_from_file(
       stepped[_i].path,
       SETTINGS("precision=double", stepped[_i].settings[0], stepped[_i].settings[1]));
+  choose_solve(model, stepped[_i].dual);
   expect_steps_like_mujoco(model, 1);
+  ts_model_free(model);
+}
+END_TEST
+
+// One batch has room for a single row in every other step, and so takes the primal solve there.
+START_TEST(a_world_may_change_solves_between_steps) {
+  ts_model *model = model_from_file(TEST_SCENE("cable"), SETTINGS(_i ? "cone=elliptic" : NULL));
+  int most = model->tables.most_dual_rows;
+  ts_batch *dual = cpu_batch(model, 1), *mixed = cpu_batch(model, 1);
+  for (int step = 0; step < 130; step++) {
+    mixed->tables.most_dual_rows = step % 2 ? most : 1;
+    ck_ok(ts_batch_step(dual, 1, NULL, &error));
+    ck_ok(ts_batch_step(mixed, 1, NULL, &error));
+    ck_assert_int_lt(integer(dual, "nefc", 0), most);
+  }
+  ck_assert_int_gt(integer(dual, "ncon", 0), 2);
+  // They differ by float64's rounding, which now and then moves the last bit of a float.
+  for (int i = 0; i < model->tables.nq; i++)
+    ck_assert_double_eq_tol(floats(mixed, "qpos", 0)[i], floats(dual, "qpos", 0)[i], 1e-5);
+  ts_batch_free(dual);
+  ts_batch_free(mixed);
   ts_model_free(model);
 }
 END_TEST
@@ -313,9 +354,10 @@ END_TEST
 START_TEST(the_humanoid_stays_sound_on_ice) {
   mjModel *mj = mj_loadXML(TS_SOURCE_DIR "/scenes/humanoid/scene.xml", NULL, NULL, 0);
   for (ptrdiff_t g = 0; g < mj->ngeom; g++)
-    mj->geom_friction[3 * g] = (double[]){0, 0.01, 0.03}[_i];
+    mj->geom_friction[3 * g] = (double[]){0, 0.01, 0.03}[_i % 3];
   ts_model *model;
   ck_ok(ts_model_from_mujoco(mj, NULL, &model, &error));
+  choose_solve(model, _i / 3);
   ts_batch *batch = cpu_batch(model, 8);
   ck_ok(ts_batch_set_noise(batch, &(ts_noise){.amplitude = 1, .hold = 10}, NULL, &error));
   for (int step = 0; step < 400; step += 10) {
@@ -331,8 +373,9 @@ END_TEST
 
 int main(void) {
   TCase *tests = tcase_create("precision");
-  tcase_add_loop_test(tests, each_kind_follows_mujoco, 0, DRAWS * COUNT(kinds));
+  tcase_add_loop_test(tests, each_kind_follows_mujoco, 0, 2 * DRAWS * COUNT(kinds));
   tcase_add_loop_test(tests, float64_takes_mujocos_steps, 0, COUNT(stepped));
+  tcase_add_loop_test(tests, a_world_may_change_solves_between_steps, 0, 2);
   tcase_add_test(tests, the_collision_origin_changes_no_field);
   tcase_add_loop_test(tests, double_precision_keeps_small_increments, 0, 2);
   tcase_add_loop_test(tests, float32_warns_and_flags, 0, 4);
@@ -342,6 +385,6 @@ int main(void) {
   tcase_add_test(tests, a_world_whose_friction_is_varied_to_zero_is_flagged);
   tcase_add_loop_test(tests, a_solve_that_fits_nowhere_is_flagged, 0, 2);
   tcase_add_loop_test(tests, a_bad_value_stops_a_world_until_its_reset, 0, 2);
-  tcase_add_loop_test(tests, the_humanoid_stays_sound_on_ice, 0, 3);
+  tcase_add_loop_test(tests, the_humanoid_stays_sound_on_ice, 0, 6);
   return run_tests(tests);
 }
