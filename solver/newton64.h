@@ -86,6 +86,14 @@ TS_FN bool ts_primal_direction64(const ts_problem *p, const ts_problem64 *s, boo
   return valid;
 }
 
+// Whether the forces miss their balance by the tolerance, and by 1e-5 of J' force. A stiff row's
+// force can be far out when qacc and the cost are right, since D magnifies a long step's rounding.
+TS_FN bool ts_out_of_balance64(const ts_problem *p, const ts_problem64 *s) {
+  double squares = ts_dot64(s->gradient, s->gradient, s->H.n), least = (double)ts_tolerance(p);
+  return squares > least * least &&
+         squares > 1e-10 * ts_dot64(s->smooth_gradient, s->smooth_gradient, s->H.n);
+}
+
 TS_FN void ts_iterate64(const ts_problem *p, const ts_problem64 *s, ts_solver_stats *stats) {
   int nv = s->H.n;
   bool valid = true;
@@ -98,8 +106,8 @@ TS_FN void ts_iterate64(const ts_problem *p, const ts_problem64 *s, ts_solver_st
     if (ts_agreed(!(descent > 0.0))) break;
     ts_project_search64(p, s);
     bool changed = ts_advance64(p, s, ts_line_search64(p, s, -descent));
-    more = ts_agreed((changed || !valid) &&
-                     0.5 * descent > TS_TOLERANCE64_SHARE * (double)ts_tolerance(p));
+    bool gained = 0.5 * descent > TS_TOLERANCE64_SHARE * (double)ts_tolerance(p);
+    more = ts_agreed(((changed || !valid) && gained) || ts_out_of_balance64(p, s));
   }
   stats->failed |= !valid;
 }

@@ -290,6 +290,39 @@ START_TEST(islands_flag_a_lost_pivot) {
 }
 END_TEST
 
+// With no friction, a pyramid's D is over 1e13, and magnifies the rounding of a float64 step.
+START_TEST(forces_without_friction_match_the_motion) {
+  ts_model *model = model_from_xml(
+      "<mujoco><option impratio='100' tolerance='1e-12'/><default><geom friction='0' "
+      "solimp='.99 .99 .001'/></default><worldbody><geom type='plane' size='0 0 1' euler='10 20 "
+      "0'/>"
+      "<body pos='0 0 .09'><freejoint/><geom size='.1'/></body></worldbody></mujoco>",
+      NULL);
+  const mjModel *mj = ts_model_mujoco(model);
+  enum { WORLDS = 32 };
+  double weight = 9.81 * mj->body_mass[1];
+  ts_batch *batch = cpu_batch(model, WORLDS);
+  uint64_t seed = 1;
+  for (int world = 0; world < WORLDS; world++)
+    for (int i = 0; i < 6; i++) floats(batch, "qvel", world)[i] = (float)uniform(&seed, -2, 2);
+  ck_ok(ts_batch_forward(batch, NULL, NULL, &error));
+  mjData *d = mj_makeData(mj);
+  for (int world = 0; world < WORLDS; world++) {
+    for (int i = 0; i < 6; i++) d->qvel[i] = (double)floats(batch, "qvel", world)[i];
+    mj_forward(mj, d);
+    ck_assert_int_eq(integer(batch, "status", world), 0);
+    // MuJoCo's own forces carry that rounding, so they are taken from its motion.
+    for (int i = 0; i < 3; i++) {
+      double force = mj->body_mass[1] * (d->qacc[i] - d->qacc_smooth[i]);
+      ck_assert_double_eq_tol(floats(batch, "qfrc_constraint", world)[i], force, 1e-3 * weight);
+    }
+  }
+  mj_deleteData(d);
+  ts_batch_free(batch);
+  ts_model_free(model);
+}
+END_TEST
+
 START_TEST(running_out_of_iterations_is_no_failure) {
   ts_model *model =
       model_from_file(TEST_SCENE("contacts"),
@@ -381,6 +414,7 @@ int main(void) {
   tcase_add_loop_test(tests, float32_warns_and_flags, 0, 4);
   tcase_add_loop_test(tests, a_free_body_is_judged_where_it_starts, 0, 3);
   tcase_add_test(tests, islands_flag_a_lost_pivot);
+  tcase_add_test(tests, forces_without_friction_match_the_motion);
   tcase_add_loop_test(tests, running_out_of_iterations_is_no_failure, 0, 2);
   tcase_add_test(tests, a_world_whose_friction_is_varied_to_zero_is_flagged);
   tcase_add_loop_test(tests, a_solve_that_fits_nowhere_is_flagged, 0, 2);
