@@ -69,8 +69,9 @@ int report_add_flagged(cJSON *report, ts_batch *batch, uint64_t first_world) {
       {TS_FLAG_NOT_FINITE, "met NaN, infinity or a runaway value", NULL, NULL},
       {TS_FLAG_CONTACTS_FULL, "had too many contacts", "nconmax", "nconmax_needed"},
       {TS_FLAG_ROWS_FULL, "had too many constraint rows", "njmax", "njmax_needed"},
-      {TS_FLAG_SOLVE_FAILED, "had a solve that rounding spoilt; try --set precision=double", NULL,
-       NULL},
+      {TS_FLAG_SOLVE_FAILED,
+       "had a solve that rounding spoilt; try --set precision=double, or look for jammed parts",
+       NULL, NULL},
   };
   const ts_field field = host_field_read(batch, "status");
   const int32_t *status = field.data;

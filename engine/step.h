@@ -23,6 +23,7 @@
 #include "engine/state.h"
 #include "engine/tendon/armature.h"
 #include "engine/tendon/tendons.h"
+#include "solver/jam.h"
 
 // The stages that work in the arena. Returns false, having changed nothing, if it is too small.
 TS_FN bool ts_constrain(const ts_world *w, ts_row_counts counts, bool by_islands, bool discrete,
@@ -45,6 +46,7 @@ TS_FN bool ts_constrain(const ts_world *w, ts_row_counts counts, bool by_islands
            : TS_BY_ISLANDS(&problem) ? ts_solve_islands(&problem, &islands)
                                      : ts_solve_newton(&problem);
   if (!float64) stats->failed |= ts_contacts_are_too_stiff(w, &problem, counts.ncon);
+  stats->failed |= ts_is_jammed(&problem, w->m->opt.least_jam);
   ts_lockstep_gather(lockstep & TS_MEET_AFTER_SOLVE);
   ts_remove_slip(w, &problem, &islands, counts.ncon);
   ts_lap(w, TS_PHASE_SOLVER, TS_PHASE_INTEGRATION);

@@ -7,12 +7,15 @@
 #include "models/mixing.h"
 #include "models/model.h"
 #include "models/mujoco_enums.h"
+#include "solver/jam.h"
 
 #define ROUNDING (0.5 * (double)FLT_EPSILON)
 #define EARTH_GRAVITY 9.81  // m/s^2: the scale of accelerations, even in a model without gravity
 
 // The float64 Hessian is stored whole, and is not split into islands.
 #define MOST_AUTOMATIC_DOFS 1024
+
+#define INERTIA_LIMIT 4e-4  // see weigh_inertia
 
 #define NEAR_THE_LIMIT 0.8
 
@@ -57,7 +60,7 @@ static void weigh_inertia(const ts_builder *b, strain *worst) {
       if (own > most) most = own, weakest = dof;
       trace += own;
     }
-    offer(worst, ROUNDING * trace / 4e-4, mj->dof_bodyid[weakest],
+    offer(worst, ROUNDING * trace / INERTIA_LIMIT, mj->dof_bodyid[weakest],
           "is light for what it carries (armature would help)");
   }
 }
@@ -153,6 +156,16 @@ static void weigh_contacts(ts_builder *b, const ts_pose *poses, strain *worst) {
   for (ts_pair_walk walk = {0}; ts_next_pair(b, &walk);) weigh_contact(b, poses, walk.pair, worst);
 }
 
+// A step checks for what qpos0 cannot show. No pivot there is smaller than its diagonal entry over
+// the trace of weigh_inertia, so twice that flags only a pose that is worse than the one judged.
+static void set_step_limits(ts_builder *b, strain inertia) {
+  ts_options *opt = &b->m->opt;
+  float trace = (float)(inertia.share * INERTIA_LIMIT / ROUNDING);
+  opt->most_cancellation = ts_clamp(2 * trace, TS_MOST_MAGNIFICATION, TS_MOST_CANCELLATION);
+  for (int dof = 0; dof < b->mj->nv; dof++)
+    opt->least_jam += ts_jam_limit((float)b->mj->dof_M0[dof], 0);
+}
+
 static void warn(ts_builder *b, strain worst, const char *consequence) {
   char line[256], name[80];
   const char *own = ts_object_name(b->mj, mjOBJ_BODY, worst.body);
@@ -168,6 +181,7 @@ void ts_choose_precision(ts_builder *b) {
   const ts_pose *poses = rest_poses(b);
   strain worst = {0};
   weigh_inertia(b, &worst);
+  set_step_limits(b, worst);
   bool refines = worst.share > REFINED_SHARE;
   weigh_small_parts(b, poses, &worst);
   weigh_linkages(b, poses, &worst);

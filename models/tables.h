@@ -250,9 +250,11 @@ typedef struct ts_options {
   ts_vec3 magnetic;
   TS_DECLARE_SWITCH(energy)  // the flag is set, or a sensor needs it
   float impratio;
-  float tolerance;        // in the cost's own units
-  float least_timeconst;  // s, of a solref
-  float sleep_tolerance;  // m/s
+  float tolerance;          // in the cost's own units
+  float most_cancellation;  // see ts_pivot_is_lost
+  float least_jam;          // see ts_is_jammed
+  float least_timeconst;    // s, of a solref
+  float sleep_tolerance;    // m/s
   int iterations, ls_iterations;
   bool starts_at_key;  // and not at qpos0
   TS_SWITCHES(TS_DECLARE_SWITCH)

@@ -4,12 +4,19 @@
 
 #include "solver/problem.h"
 
-// A pivot of M is a difference of terms as large as its diagonal entry. Once that entry is this
-// many times the pivot, the rounding error is over half a percent of the pivot.
+// A rounding that is magnified this many times is 1e-4, the limit on a step's usual error.
+#define TS_MOST_MAGNIFICATION (1e-4f / 0x1p-24f)
+
+// A difference of terms that are this many times larger is off by over half a percent.
 #define TS_MOST_CANCELLATION 1e5f
 
+TS_FN float ts_own_inertia(const ts_problem *p, int dof) {
+  return p->inertia.M[p->inertia.diagonal[dof]];
+}
+
+// A pivot of M is a difference of terms as large as its diagonal entry.
 TS_FN bool ts_pivot_is_lost(const ts_problem *p, int dof, float inverse_pivot) {
-  return p->inertia.M[p->inertia.diagonal[dof]] * inverse_pivot > TS_MOST_CANCELLATION;
+  return ts_own_inertia(p, dof) * inverse_pivot > p->most_cancellation;
 }
 
 // One dof's term of qacc' M qacc.

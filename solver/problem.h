@@ -53,6 +53,7 @@ typedef struct {
   float tolerance;                // on the cost and the gradient's norm, in their own units
   const float *tolerance_scales;  // NULL, or factors on it, of which this problem has entry `index`
   int index;
+  float most_cancellation;  // of M's diagonal entry over its pivot
   int iterations, ls_iterations;
   bool warmstart;
 

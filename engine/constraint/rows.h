@@ -95,6 +95,7 @@ TS_FN ts_problem ts_problem_for(const ts_world *w, ts_row_counts counts, bool by
   p.tolerance = m->opt.tolerance;
   p.tolerance_scales = m->inertia_scale_copies;
   p.index = ts_owner(w);
+  p.most_cancellation = m->opt.most_cancellation;
   p.iterations = m->opt.iterations;
   p.ls_iterations = m->opt.ls_iterations;
   p.warmstart = m->opt.warmstart;

@@ -73,6 +73,23 @@ START_TEST(every_field_has_the_plain_codes_bits) {
 }
 END_TEST
 
+// Two walls crush one ball of many. Float32 solves by islands, and float64 jointly.
+START_TEST(a_jam_is_flagged) {
+  ts_model *model = model_from_xml(
+      "<mujoco><default><geom condim='1' solref='-1e7 -100'/></default><worldbody>"
+      "<geom type='plane' size='0 0 1' pos='-.09 0 0' zaxis='1 0 0'/>"
+      "<geom type='plane' size='0 0 1' pos='.09 0 0' zaxis='-1 0 0'/>"
+      "<body><freejoint/><geom size='.1'/></body><replicate count='20' offset='0 1 0'>"
+      "<body pos='0 1 0'><freejoint/><geom size='.01'/></body></replicate></worldbody></mujoco>",
+      SETTINGS(_i / 2 ? "precision=double" : "precision=single"));
+  ts_batch *batch = cpu_batch(model, 1);
+  emulate_step(batch, (emulated_launch){_i % 2 ? 96 : 32, false, false, 1.0});
+  ck_assert_int_eq(integer(batch, "status", 0), TS_FLAG_SOLVE_FAILED);
+  ts_batch_free(batch);
+  ts_model_free(model);
+}
+END_TEST
+
 // Two bodies with enough geoms for sweep and prune, and a third to fill a tile of 16 dofs.
 static ts_model *swept_model(void) {
   return model_from_xml(
@@ -205,6 +222,7 @@ END_TEST
 int main(void) {
   TCase *tests = tcase_create("emulated_gpu");
   tcase_add_loop_test(tests, every_field_has_the_plain_codes_bits, 0, 2 * COUNT(scenes));
+  tcase_add_loop_test(tests, a_jam_is_flagged, 0, 4);
   tcase_add_loop_test(tests, the_sweep_has_the_plain_codes_bits, 0, 6);
   tcase_add_loop_test(tests, sleeping_has_the_plain_codes_bits, 0, COUNT(sleepers));
   tcase_add_loop_test(tests, narrow_teams_have_the_plain_codes_bits, 0, COUNT(small_scenes));

@@ -290,6 +290,50 @@ START_TEST(islands_flag_a_lost_pivot) {
 }
 END_TEST
 
+// A free base carries a load on a slide. M's condition grows with the square of its reach.
+START_TEST(a_pose_that_the_loader_did_not_judge_is_flagged) {
+  bool far = _i > 0, wide = _i == 2;
+  ts_model *model = model_from_xml(
+      "<mujoco><worldbody><body><freejoint/><geom size='.05'/><body><joint armature='.001'/>"
+      "<geom size='.01'/><body><joint type='slide' axis='1 0 0'/><geom size='.05' contype='0' "
+      "conaffinity='0'/></body></body></body></worldbody></mujoco>",
+      SETTINGS(wide ? "precision=double" : NULL));
+  ck_assert_ptr_null(strstr(ts_model_notes(model), "float"));
+  ts_batch *batch = cpu_batch(model, 1);
+  floats(batch, "qpos", 0)[8] = far ? 10.0f : 1.0f;
+  ck_ok(ts_batch_step(batch, 1, NULL, &error));
+  ck_assert_int_eq(integer(batch, "status", 0), far && !wide ? TS_FLAG_SOLVE_FAILED : 0);
+  ts_batch_free(batch);
+  ts_model_free(model);
+}
+END_TEST
+
+// Two walls squeeze a ball of 4 kg, alone or beside enough trees to be solved by islands. If it can
+// only slide along the walls, their forces move nothing, however large they are.
+START_TEST(a_jam_is_flagged) {
+  static const struct {
+    const char *joint, *solref;
+    int status;
+  } squeezes[] = {{"<freejoint/>", "-1e3 -100", 0},
+                  {"<freejoint/>", "-1e7 -100", TS_FLAG_SOLVE_FAILED},
+                  {"<joint type='slide'/>", "-1e7 -100", 0}};
+  int squeeze = _i / 3, solve = _i % 3;
+  draft d = {"", 0};
+  add(&d, "<mujoco><default><geom condim='1' solref='%s'/></default><worldbody>",
+      squeezes[squeeze].solref);
+  for (int side = -1; side <= 1; side += 2)
+    add(&d, "<geom type='plane' size='0 0 1' pos='%g 0 0' zaxis='%d 0 0'/>", -0.09 * side, side);
+  add(&d, "<body>%s<geom size='.1'/></body>", squeezes[squeeze].joint);
+  for (int i = 1; i <= (solve == 2 ? 20 : 0); i++)
+    add(&d, "<body pos='0 %d 0'><freejoint/><geom size='.01'/></body>", i);
+  add(&d, "</worldbody></mujoco>");
+  ts_model *model =
+      model_from_xml(d.text, SETTINGS(solve == 1 ? "precision=double" : "precision=single"));
+  ck_assert_int_eq(ts_model_size(model, "ndof_node") > 0, solve == 2);
+  ck_assert_int_eq(status_after(model, 1), squeezes[squeeze].status);
+}
+END_TEST
+
 // With no friction, a pyramid's D is over 1e13, and magnifies the rounding of a float64 step.
 START_TEST(forces_without_friction_match_the_motion) {
   ts_model *model = model_from_xml(
@@ -414,6 +458,8 @@ int main(void) {
   tcase_add_loop_test(tests, float32_warns_and_flags, 0, 4);
   tcase_add_loop_test(tests, a_free_body_is_judged_where_it_starts, 0, 3);
   tcase_add_test(tests, islands_flag_a_lost_pivot);
+  tcase_add_loop_test(tests, a_pose_that_the_loader_did_not_judge_is_flagged, 0, 3);
+  tcase_add_loop_test(tests, a_jam_is_flagged, 0, 9);
   tcase_add_test(tests, forces_without_friction_match_the_motion);
   tcase_add_loop_test(tests, running_out_of_iterations_is_no_failure, 0, 2);
   tcase_add_test(tests, a_world_whose_friction_is_varied_to_zero_is_flagged);

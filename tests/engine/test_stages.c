@@ -31,7 +31,8 @@ static const scene scenes[] = {
     {TEST_SCENE("fluid"), false, {"integrator=implicitfast"}},
     {TEST_SCENE("fluid"), false, {"integrator=Euler", "viscosity=0"}},
     {TEST_SCENE("fluid"), false, {"integrator=RK4", "density=0"}},
-    {TEST_SCENE("fluid"), false, {"spring=disable", "damper=disable"}},
+    // With no spring the slide flies out, until M is too ill-conditioned for float32.
+    {TEST_SCENE("fluid"), false, {"spring=disable", "damper=disable", "timestep=.001"}},
     {TEST_SCENE("joints"), false, {"integrator=implicit"}},
     {TEST_SCENE("actuators"), false, {"integrator=implicit"}},
     {TEST_SCENE("passive"), false, {"integrator=RK4"}},
