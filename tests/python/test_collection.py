@@ -51,6 +51,12 @@ def test_it_trains_logs_and_saves_as_rsl_rl_does(device):
     assert results[1] == expected[1]
 
 
+def uncaptured(function, device, _pool):
+    """In the place of a capture. It keeps to the stream on which autograd met the weights."""
+    call = _graphs._aside(device)(function)
+    return call(), call
+
+
 def test_replay_gives_the_bits_of_eager_calls_and_one_seed_one_policy(device, monkeypatch):
     def train(seed, iterations=7):
         runner = accelerated(device, Hopper(), seed=seed)
@@ -59,7 +65,7 @@ def test_replay_gives_the_bits_of_eager_calls_and_one_seed_one_policy(device, mo
 
     with stand_in():
         first, again, other = train(1), train(1), train(2, 1)
-    monkeypatch.setattr(_graphs, "capture", lambda function, *_: (function(), function))
+    monkeypatch.setattr(_graphs, "capture", uncaptured)
     for same in again, train(1):
         assert torch.equal(first[0], same[0])
         assert first[1] == same[1]
