@@ -129,7 +129,7 @@ static bool splits(const ts_tables *m, const ts_batch_options *o, const ts_gpu *
   if (o->team_width ? o->team_width < 32 : narrow_lanes(m, o->worlds, gpu) < 32) return false;
   if (wide_lanes(m, TS_KERNEL_STEP, o->worlds, gpu) > 32) return true;
   if (m->opt.rk4) return false;
-  return m->ntile > 1 || m->features & TS_FEATURE_HFIELD || defers(m, o, gpu) ||
+  return m->ntile > 1 || m->opt.float64 || m->features & TS_FEATURE_HFIELD || defers(m, o, gpu) ||
          o->worlds / MANY_ROUNDS >= gpu->sms * warps_with(gpu, LEAST_REGISTERS);
 }
 
@@ -250,6 +250,8 @@ ts_launch_plan ts_plan_launches(const ts_tables *m, const ts_batch_options *o, c
   choose_kernels(&plan, m, o, gpu);
   if (specialized) {
     for (int i = 0; i < plan.count; i++) plan.launch[i].shape.registers = LEAST_REGISTERS;
+    // A float64 number takes two registers.
+    if (m->opt.float64) plan.launch[plan.count - 1].shape.registers = 2 * LEAST_REGISTERS;
     ts_resize_launches(&plan, m, o, gpu, guess);
     for (ts_kernel_launch *l = plan.launch; l < plan.launch + plan.count; l++) {
       l->shape.registers = affordable_registers(l, o->worlds, gpu);

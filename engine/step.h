@@ -214,12 +214,16 @@ TS_FN void ts_step_world(const ts_world *w, bool advance) {
   if (ts_step_settled(w, advance)) return;
   ts_collision found = {0, false};
   TS_ROLLED
-  for (int pass = 0; ts_step_forces(w, pass);) {
+  for (int pass = 0;;) {
+    ts_world own = ts_uniform_copy(w);
+    if (!ts_step_forces(&own, pass)) return;
     if (!found.woke) {
-      found = ts_step_collision(w);
+      own = ts_uniform_copy(&own);
+      found = ts_step_collision(&own);
       if (found.woke) continue;
     }
-    if (!ts_step_solve(w, found.ncon, advance, pass++)) return;
+    own = ts_uniform_copy(&own);
+    if (!ts_step_solve(&own, found.ncon, advance, pass++)) return;
   }
 }
 

@@ -26,7 +26,9 @@ TS_FN float ts_inertial_cost(const ts_problem *p, int dof) {
 
 // For an iteration that has stalled: whether its next Newton step would have mattered. `descent` is
 // that step's squared norm under H, and `inertial` is qacc's under M, so the bound is 1% of qacc.
-TS_FN bool ts_stopped_short(float descent, float inertial, float tolerance) {
+// A descent in the model's `last` iteration is cut short by that limit, whether or not it stalls.
+TS_FN bool ts_stopped_short(float descent, float inertial, float tolerance, bool last) {
+  if (last && descent > 0.0f) return false;
   return !(fabsf(descent) <= fmaf(1e-4f, fabsf(inertial), 1e3f * tolerance));
 }
 

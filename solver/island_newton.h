@@ -264,7 +264,8 @@ TS_FN bool ts_needs_line_search(const ts_problem *p, const ts_islands *s, ts_isl
       TS_ROLLED
       for (int i = 0; i < node.size; i++) inertial += ts_inertial_cost(p, node.first + i);
     }
-    bool failed = ts_stopped_short(descent, inertial, ts_island_tolerance(p, island));
+    bool failed = ts_stopped_short(descent, inertial, ts_island_tolerance(p, island),
+                                   iteration + 1 >= p->iterations);
     island->state = failed ? TS_ISLAND_FAILED : TS_ISLAND_DONE;
   } else if (iteration > 0 && 0.5f * descent < ts_island_tolerance(p, island)) {
     island->state = TS_ISLAND_LAST_STEP;  // take the full step, with no line search

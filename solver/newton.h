@@ -137,7 +137,8 @@ TS_FN ts_solver_stats ts_solve_newton(const ts_problem *p) {
     if (ts_agreed(!(descent > 0.0f) || stalls == TS_MAX_STALLS)) {
       ts_sum inertial = ts_sum_zero();
       TS_REDUCE (i, nv) ts_sum_add(&inertial, i, ts_inertial_cost(p, i), 1.0f);
-      stats.failed |= ts_stopped_short(descent, ts_sum_total(&inertial), ts_tolerance(p));
+      stats.failed |= ts_stopped_short(descent, ts_sum_total(&inertial), ts_tolerance(p),
+                                       stats.iterations + 1 >= p->iterations);
       break;
     }
     // A step this small is taken in full, with no line search.

@@ -41,7 +41,12 @@ TS_FN void ts_await_earlier_launch(void) {
 }
 
 // step_kernel.cu, compiled once for each row of the list in meson.build.
-extern const void *const ts_built_in_forces,
-    *const ts_built_in_collide, *const ts_built_in_solve, *const ts_built_in_off_chip;
+extern const void *const ts_built_in_forces, *const ts_built_in_collide, *const ts_built_in_solve;
+extern const void *const ts_lean_forces, *const ts_lean_collide, *const ts_lean_solve;
+extern const void *const ts_built_in_off_chip;
+
+// The lean kernels leave out the two features that make most of the code. A driver that must
+// compile them from PTX is done in a quarter of the time.
+#define TS_LEAN_FEATURES (~(TS_FEATURE_TILES | TS_FEATURE_RARE))
 
 #endif

@@ -1,10 +1,13 @@
 # The built-in step kernels, which step any model until its own are compiled.
-# Each row is name: [kind of kernel, whether its fast memory is device memory].
+# Each row is name: [kind of kernel, whether its fast memory is device memory, features].
 kernels = {
-  'forces': ['FORCES', 0],
-  'collide': ['COLLIDE', 0],
-  'solve': ['SOLVE', 0],
-  'off_chip': ['STEP', 1],
+  'built_in_forces': ['FORCES', 0, '~0'],
+  'built_in_collide': ['COLLIDE', 0, '~0'],
+  'built_in_solve': ['SOLVE', 0, '~0'],
+  'built_in_off_chip': ['STEP', 1, '~0'],
+  'lean_forces': ['FORCES', 0, 'TS_LEAN_FEATURES'],
+  'lean_collide': ['COLLIDE', 0, 'TS_LEAN_FEATURES'],
+  'lean_solve': ['SOLVE', 0, 'TS_LEAN_FEATURES'],
 }
 if get_option('fast_mode')
   engine_args += '-DTS_HAVE_FAST_MODE'
@@ -39,12 +42,13 @@ libraries_arg = '-DTS_CUDA_LIBRARIES="@0@"'.format(cuda_library_dirs[0])
 units += {'cholesky': ['../../linalg/batched/cuda.cu', [libraries_arg]]}
 units += {'measure': ['../../linalg/measure/module.cu', [libraries_arg]]}
 foreach name, settings : kernels
-  units += {'step_' + name: ['step_kernel.cu', [
+  units += {name: ['step_kernel.cu', [
     settings[0] == 'FORCES' ? ['-Xptxas', '-dscm=cs'] : [],  # streaming stores for its fields
-    '-DTS_BUILT_IN=ts_built_in_' + name,
-    '-DTS_KERNEL_NAME=ts_run_built_in_' + name,
+    '-DTS_BUILT_IN=ts_' + name,
+    '-DTS_KERNEL_NAME=ts_run_' + name,
     '-DTS_KERNEL_KIND=TS_KERNEL_' + settings[0],
     '-DTS_OFF_CHIP=@0@'.format(settings[1]),
+    '-DTS_FEATURES=' + settings[2],
     '-DTS_REGISTERS=128',
   ]]}
 endforeach

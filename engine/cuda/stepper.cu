@@ -16,10 +16,12 @@ namespace {
 constexpr unsigned kSamplingPeriod = 16;  // steps between samples of the arena's use
 constexpr int kMostPostponed = 16;        // steps; see may_change_over
 
-const void *built_in_function(ts_kernel_shape shape) {
+const void *built_in_function(const ts_tables &m, ts_kernel_shape shape) {
+  bool lean = !(m.features & ~TS_LEAN_FEATURES);
   if (shape.off_chip) return ts_built_in_off_chip;
-  if (shape.kind == TS_KERNEL_FORCES) return ts_built_in_forces;
-  return shape.kind == TS_KERNEL_COLLIDE ? ts_built_in_collide : ts_built_in_solve;
+  if (shape.kind == TS_KERNEL_FORCES) return lean ? ts_lean_forces : ts_built_in_forces;
+  if (shape.kind == TS_KERNEL_COLLIDE) return lean ? ts_lean_collide : ts_built_in_collide;
+  return lean ? ts_lean_solve : ts_built_in_solve;
 }
 
 ts_launch_plan &plan_in_use(ts_stepper *s, const ts_batch *batch) {
@@ -120,7 +122,8 @@ ts_status launch_kernel(ts_stepper *s, const ts_launch_plan &plan, int i, int pa
   d.groups = (d.worlds - 1) / l.teams + 1;
   d.team_words = l.team_bytes / 4;
   d.lockstep = l.lockstep;
-  const void *function = plan.specialized ? s->specialized.function[i] : built_in_function(l.shape);
+  const void *function =
+      plan.specialized ? s->specialized.function[i] : built_in_function(s->launch.m, l.shape);
   void *arguments[] = {&s->launch};
   TRY(ts_launch_overlapping(s, function, l.blocks, dim3(l.shape.lanes, l.teams), arguments,
                             (size_t)l.teams * l.team_bytes, stream));
@@ -199,7 +202,7 @@ ts_status ts_stepper_open(ts_stepper *s, ts_batch *batch, size_t field_bytes, ts
   s->own = ts_plan_launches(&m, &s->asked, &s->gpu, true);
   cudaFuncAttributes about;
   for (int i = 0; i < s->built_in.count; i++) {
-    const void *function = built_in_function(s->built_in.launch[i].shape);
+    const void *function = built_in_function(m, s->built_in.launch[i].shape);
     TRY(cudaFuncGetAttributes(&about, function));
     TRY(cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize,
                              s->gpu.block_shared_bytes - TS_STATIC_SHARED_BYTES));

@@ -128,12 +128,24 @@ START_TEST(small_worlds_share_a_warp_in_a_large_batch_and_rk4_is_one_launch) {
 }
 END_TEST
 
+START_TEST(a_float64_solve_has_its_own_kernel_and_twice_the_registers) {
+  ts_model *model = model_from_file(HUMANOID, SETTINGS("precision=double"));
+  ts_launch_plan plan =
+      ts_plan_launches(&model->tables, &(ts_batch_options){.worlds = 4096}, &gpus[_i], true);
+  ck_assert_int_eq(solver_of(&plan)->shape.kind, TS_KERNEL_SOLVE);
+  ck_assert_int_ge(solver_of(&plan)->shape.registers, 128);
+  ts_model_free(model);
+}
+END_TEST
+
 int main(void) {
   TCase *tests = tcase_create("launch_plan");
   tcase_add_loop_test(tests, every_plan_fits_the_gpu, 0, COUNT(gpus));
   tcase_add_loop_test(tests, a_large_batch_fills_shared_memory_or_registers, 0, COUNT(gpus));
   tcase_add_loop_test(tests, the_arena_follows_the_demand, 0, COUNT(gpus));
   tcase_add_loop_test(tests, small_worlds_share_a_warp_in_a_large_batch_and_rk4_is_one_launch, 0,
+                      COUNT(gpus));
+  tcase_add_loop_test(tests, a_float64_solve_has_its_own_kernel_and_twice_the_registers, 0,
                       COUNT(gpus));
   return run_tests(tests);
 }

@@ -41,6 +41,13 @@ def test_a_missing_or_wrong_hash_fails_until_it_is_recorded(tilestep, shared, tm
     assert outcome() == ("franka: same\n", 0)
 
 
+def test_a_slow_descent_in_the_last_iteration_is_not_flagged(tilestep, shared):
+    """The model allows five iterations, and this world's third stall comes in a fifth."""
+    scene = shared / "models/tasks/leap_cube/scene.xml"
+    run = ["--first-world=834", "--worlds=1", "--steps=300", "--amplitude=0.25", "--hold=5"]
+    assert tilestep.json("run", scene, *run)["flagged_worlds"] == 0
+
+
 def test_the_cpu_steps_alike_in_fast_mode_but_does_not_record_it(tilestep):
     run = ["humanoid", "--worlds=2", "--steps=100"]
     assert tilestep.hash(*run, "--mode=fast") == tilestep.hash(*run)
