@@ -171,6 +171,7 @@ static void note_pair_types(ts_builder *b) {
         ts_pair_kind_of(m->geom_type[walk.pair.geom1], m->geom_type[walk.pair.geom2]);
     m->features |= kind.features;
     m->pair_types |= 1 << kind.pair_type;
+    if (kind.pair_type == TS_PAIR_SOLID) m->solid_partners |= 1 << m->geom_type[walk.pair.geom1];
     m->nconvex_pair += kind.pair_type == TS_PAIR_CONVEX && m->nconvex_pair < MAX_CANDIDATES;
   }
 }

@@ -53,6 +53,7 @@
   X(nnear_key)          /* and that a world can sort at a time */ \
   X(ncollider)          /* posed geoms whose unlisted pairs a step searches for */ \
   X(pair_types)         /* a bit for each TS_PAIR_* that has a pair, listed or not */ \
+  X(solid_partners)     /* a bit for each type of geom that is first in a TS_PAIR_SOLID */ \
   X(nconvex_pair)       /* pairs of the type TS_PAIR_CONVEX, listed or not */ \
   X(nexclude)           /* pairs of bodies that do not collide */ \
   X(noverride)          /* rows of the pair tables after the model's own; see ts_override_row */ \

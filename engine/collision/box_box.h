@@ -24,6 +24,12 @@ typedef struct {
   int index;   // a face: 0 to 2 of a, 3 to 5 of b. Two edges: 3 * a's axis + b's axis
 } ts_box_axis;
 
+// A contact's place in the frame of one of the boxes.
+typedef struct {
+  ts_vec3 pos;  // m
+  float dist;   // m
+} ts_box_point;
+
 TS_FN ts_box_pair ts_box_pair_of(const ts_shape *a, const ts_shape *b) {
   ts_box_pair p = {a->size, b->size, ts_local_point(a, b->pos),
                    ts_quat_to_mat(ts_local_quat(a, b->quat))};
@@ -95,8 +101,7 @@ TS_FN ts_vec3 ts_box_edge_towards(ts_vec3 size, int axis, ts_vec3 way) {
 }
 
 // `normal` points from a to b, in a's frame.
-TS_FN ts_contact ts_box_edge_contact(const ts_shape *a, const ts_box_pair *p, int i, int j,
-                                     ts_vec3 normal) {
+TS_FN ts_box_point ts_box_edge_point(const ts_box_pair *p, int i, int j, ts_vec3 normal) {
   ts_vec3 along_a = ts_axis(i), along_b = ts_column(p->turn, j);
   ts_vec3 on_a = ts_box_edge_towards(p->a, i, normal);
   ts_vec3 on_b = ts_box_edge_towards(p->b, j, ts_mat_unapply(p->turn, ts_neg(normal)));
@@ -106,7 +111,8 @@ TS_FN ts_contact ts_box_edge_contact(const ts_shape *a, const ts_box_pair *p, in
   float s = ts_clamp(ts_dot(between, across_b) / ts_pick(across_b, i), -half_a, half_a);
   float t = ts_clamp(ts_dot(ts_add_scaled(ts_neg(between), along_a, s), along_b), -half_b, half_b);
   ts_vec3 sum = ts_add_scaled(ts_add_scaled(between, along_b, t), along_a, s);
-  return ts_world_contact(a, ts_dot(between, normal), ts_add_scaled(on_a, sum, 0.5f), normal);
+  ts_box_point point = {ts_add_scaled(on_a, sum, 0.5f), ts_dot(between, normal)};
+  return point;
 }
 
 // Liang-Barsky clipping against one slab: narrows [span.x, span.y] to the t for which
@@ -180,80 +186,77 @@ TS_FN ts_face_pair ts_facing(const ts_box_pair *p, int axis, float side) {
   return f;
 }
 
-// The contact of a point of ts_facing's frame. `normal` is in the frame of `box`.
-TS_FN ts_contact ts_box_face_contact(const ts_shape *box, ts_vec3 half, int axis, float side,
-                                     ts_vec3 normal, ts_vec3 point) {
-  ts_vec3 pos = ts_v3(ts_clamp(point.x, -half.x, half.x), ts_clamp(point.y, -half.y, half.y),
-                      side * fmaf(0.5f, point.z, half.z));
-  return ts_world_contact(box, point.z, ts_cycled(pos, 2 - axis), normal);
-}
-
 // Whether two edges, and not the best face, give the contact. As in MuJoCo, a face whose normal is
 // within 8 degrees of the edges' axis wins, unless the edges overlap by 5% less.
 TS_FN bool ts_box_edges_win(float face_dist, float edge_dist, float cosine) {
   return edge_dist > (cosine > 0.99f ? fmaf(0.05f, fabsf(face_dist), face_dist) : face_dist);
 }
 
-// Two faces that may touch, which the parts then clip.
+// What may touch: two edges, or two faces, which the parts then clip. It is in the frame of the
+// reference box, against whose face the other's is clipped.
 typedef struct {
-  bool found;
-  ts_shape reference;  // the box whose face the other's is clipped against
+  bool by_faces;
+  bool of_b;          // the reference box is b
+  ts_vec3 normal;     // from a to b
+  ts_box_point edge;  // with an infinite dist if no edges touch
   ts_face_pair faces;
-  int axis;        // of that face's normal
-  float side;      // the sign of that normal
-  ts_vec3 normal;  // from a to b, in the reference box's frame
-  float noise;     // m, the expected rounding error
-} ts_box_faces;
+  int axis;     // of the reference face's normal
+  float side;   // the sign of that normal
+  float noise;  // m, the expected rounding error
+} ts_box_features;
 
-// The separating axis test. Returns 1 if it has put a contact between two edges in `edge_contact`.
-TS_FN int ts_box_features(const ts_shape *a, const ts_shape *b, float margin,
-                          ts_contact *edge_contact, ts_box_faces *out) {
-  out->found = false;
-  ts_box_pair p = ts_box_pair_of(a, b);
+// The separating axis test.
+TS_FN ts_box_features ts_box_features_of(ts_box_pair p, float margin) {
+  ts_box_features f = {false};
+  f.edge.dist = INFINITY;
   ts_box_axis face = ts_best_face_axis(&p);
-  if (!(face.dist <= margin)) return 0;
-  out->noise = 2e-7f * ts_dot(ts_add(p.a, p.b), ts_v3(1.0f, 1.0f, 1.0f));
-  ts_box_axis edges = ts_best_edge_axis(&p, out->noise);
-  if (!(edges.dist <= margin)) return 0;
+  if (!(face.dist <= margin)) return f;
+  f.noise = 2e-7f * ts_dot(ts_add(p.a, p.b), ts_v3(1.0f, 1.0f, 1.0f));
+  ts_box_axis edges = ts_best_edge_axis(&p, f.noise);
+  if (!(edges.dist <= margin)) return f;
 
   bool of_b = face.index > 2;
-  int axis = of_b ? face.index - 3 : face.index;
+  f.axis = of_b ? face.index - 3 : face.index;
   if (edges.dist > face.dist) {
     int i = edges.index / 3, j = edges.index % 3;
     ts_vec3 normal = ts_unit(ts_cross(ts_axis(i), ts_column(p.turn, j)));
-    float cosine = fabsf(ts_dot(normal, of_b ? ts_column(p.turn, axis) : ts_axis(axis)));
+    float cosine = fabsf(ts_dot(normal, of_b ? ts_column(p.turn, f.axis) : ts_axis(f.axis)));
     if (ts_box_edges_win(face.dist, edges.dist, cosine)) {
-      normal = ts_scale(normal, ts_signed(1.0f, ts_dot(normal, p.centre)));
-      *edge_contact = ts_box_edge_contact(a, &p, i, j, normal);
-      return edge_contact->dist <= margin;
+      f.normal = ts_scale(normal, ts_signed(1.0f, ts_dot(normal, p.centre)));
+      f.edge = ts_box_edge_point(&p, i, j, f.normal);
+      return f;
     }
   }
 
   if (of_b) p = ts_box_pair_swapped(&p);
-  out->found = true;
-  out->reference = of_b ? *b : *a;
-  out->axis = axis;
-  out->side = ts_signed(1.0f, ts_pick(p.centre, axis));
-  out->faces = ts_facing(&p, axis, out->side);
-  out->normal = ts_scale(ts_axis(axis), of_b ? -out->side : out->side);
-  return 0;
+  f.by_faces = true;
+  f.of_b = of_b;
+  f.side = ts_signed(1.0f, ts_pick(p.centre, f.axis));
+  f.faces = ts_facing(&p, f.axis, f.side);
+  f.normal = ts_scale(ts_axis(f.axis), of_b ? -f.side : f.side);
+  return f;
 }
 
-TS_FN int ts_box_face_part(const ts_box_faces *f, float margin, int part, ts_contact *first,
-                           ts_contact *second) {
+// For a corner in ts_facing's frame.
+TS_FN ts_box_point ts_box_face_point(const ts_box_features *f, ts_vec3 corner) {
+  ts_vec3 half = f->faces.half;
+  ts_vec3 pos = ts_v3(ts_clamp(corner.x, -half.x, half.x), ts_clamp(corner.y, -half.y, half.y),
+                      f->side * fmaf(0.5f, corner.z, half.z));
+  ts_box_point point = {ts_cycled(pos, 2 - f->axis), corner.z};
+  return point;
+}
+
+// Gives a part's points within `margin`, and their number, which is at most two.
+TS_HOT_FN int ts_box_part(const ts_box_features *f, float margin, int part, ts_box_point *first,
+                          ts_box_point *second) {
+  *first = *second = f->edge;
+  if (!f->by_faces) return part == 0 && f->edge.dist <= margin;
   ts_vec3 one, two;
   ts_overlap_corners(&f->faces, part, f->noise, &one, &two);
-  *first = ts_box_face_contact(&f->reference, f->faces.half, f->axis, f->side, f->normal, one);
-  *second = ts_box_face_contact(&f->reference, f->faces.half, f->axis, f->side, f->normal, two);
-  return ts_keep_near(first, second, margin);
-}
-
-TS_FN int ts_box_box(const ts_shape *a, const ts_shape *b, float margin, int part,
-                     ts_contact *first, ts_contact *second) {
-  ts_box_faces faces;
-  int edge_contacts = ts_box_features(a, b, margin, first, &faces);
-  if (faces.found) return ts_box_face_part(&faces, margin, part, first, second);
-  return part == 0 ? edge_contacts : 0;
+  int count = (one.z <= margin) + (two.z <= margin);
+  if (count > 0) *first = ts_box_face_point(f, one.z <= margin ? one : two);
+  if (count > 1) *second = ts_box_face_point(f, two);
+  return count;
 }
 
 #endif

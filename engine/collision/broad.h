@@ -52,11 +52,15 @@ TS_FN int ts_agreed_int(int value) {
 #endif
 }
 
+TS_FN bool ts_has_pairs(const ts_tables *m, int pair_type) {
+  return m->pair_types >> pair_type & 1;
+}
+
 TS_FN ts_near ts_near_begin(const ts_world *w, int pair_type) {
   const ts_tables *m = w->m;
   ts_near near = {m->pair_type_adr[pair_type], m->pair_type_adr[pair_type + 1],
                   (int *)w->fast + m->plan.collide, 0};
-  if (ts_finds_pairs(m) && m->pair_types >> pair_type & 1) {
+  if (ts_finds_pairs(m) && ts_has_pairs(m, pair_type)) {
     near.next = ts_agreed_int(ts_pair_type_starts(w)[pair_type]);
     near.end = ts_agreed_int(ts_pair_type_starts(w)[pair_type + 1]);
   }

@@ -11,10 +11,12 @@
 
 // Every pair type but the last, TS_PAIR_CONVEX.
 TS_FN void ts_collide_closed_forms(const ts_world *w, ts_contact_writer *writer) {
-  ts_collide_round(w, writer);
-  if (ts_has(w->m, TS_FEATURE_SOLIDS)) ts_collide_solids(w, writer);
+  bool solids = ts_has(w->m, TS_FEATURE_SOLIDS);
+  if (ts_has_pairs(w->m, TS_PAIR_ROUND)) ts_collide_round(w, writer);
+  if (solids && ts_has_pairs(w->m, TS_PAIR_SOLID)) ts_collide_solids(w, writer);
+  if (solids && ts_has_pairs(w->m, TS_PAIR_BOXES)) ts_collide_boxes(w, writer);
   if (ts_has(w->m, TS_FEATURE_HFIELD)) ts_collide_hfields(w, writer);
-  if (ts_has(w->m, TS_FEATURE_SOLIDS)) ts_collide_plane_mesh(w, writer);
+  if (solids && ts_has_pairs(w->m, TS_PAIR_PLANE_MESH)) ts_collide_plane_mesh(w, writer);
 }
 
 TS_FN void ts_collide_pairs(const ts_world *w, ts_contact_writer *writer) {

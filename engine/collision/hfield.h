@@ -175,7 +175,7 @@ TS_FN void ts_collide_hfields(const ts_world *w, ts_contact_writer *writer) {
   ts_near_prism *near_prisms = (ts_near_prism *)(ring + ts_ring_size());
   ts_footprint *footprints = (ts_footprint *)(near_prisms + TS_PRISMS_PER_LANE * ts_width());
   ts_ground_work work = {footprints, near_prisms, 0, 0, 0, false, {ring, 0, 0}};
-  bool solids = ts_has(w->m, TS_FEATURE_CONVEX) && w->m->pair_types >> TS_PAIR_HFIELD_SOLID & 1;
+  bool solids = ts_has(w->m, TS_FEATURE_CONVEX) && ts_has_pairs(w->m, TS_PAIR_HFIELD_SOLID);
   TS_ROLLED
   for (int turn = 0; turn <= solids; turn++) {
     work.solid = solids && turn;

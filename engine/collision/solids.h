@@ -7,14 +7,53 @@
 #include "engine/collision/plane_solid.h"
 #include "engine/collision/round_solid.h"
 
-TS_FN int ts_solid_contacts(const ts_shape *a, const ts_shape *b, float margin, int part,
-                            ts_contact *first, ts_contact *second) {
-  if (a->type == TS_GEOM_PLANE) return ts_plane_solid(a, b, margin, part, first, second);
-  if (a->type == TS_GEOM_SPHERE) return ts_sphere_solid(a, b, margin, first);
-  if (a->type == TS_GEOM_CAPSULE) return ts_capsule_box(a, b, margin, first, second);
-  return ts_box_box(a, b, margin, part, first, second);
+// A specialised kernel has no code for a type that begins none of its model's pairs.
+TS_FN bool ts_begins_with(const ts_tables *m, const ts_shape *a, int type) {
+  return m->solid_partners >> type & 1 && a->type == type;
 }
 
+TS_FN int ts_solid_contacts(const ts_tables *m, const ts_shape *a, const ts_shape *b, float margin,
+                            int part, ts_contact *first, ts_contact *second) {
+  if (ts_begins_with(m, a, TS_GEOM_PLANE)) return ts_plane_solid(a, b, margin, part, first, second);
+  if (ts_begins_with(m, a, TS_GEOM_SPHERE)) return ts_sphere_solid(a, b, margin, first);
+  if (ts_begins_with(m, a, TS_GEOM_CAPSULE)) return ts_capsule_box(a, b, margin, first, second);
+  return 0;
+}
+
+TS_FN void ts_collide_solids(const ts_world *w, ts_contact_writer *writer) {
+  for (ts_near near = ts_near_begin(w, TS_PAIR_SOLID); ts_near_next(w, &near);) {
+    TS_SCAN (i, near.count) {
+      ts_pair pair = ts_near_pair(w, &near, i);
+      ts_shape a = ts_shape_of(w, pair.geom1), b = ts_shape_of(w, pair.geom2);
+      ts_contact first = ts_plain_contact(0.0f, a.pos, a.pos), second = first;
+      int count =
+          ts_solid_contacts(w->m, &a, &b, ts_cutoff_of(w, pair), pair.part, &first, &second);
+      ts_write_two_contacts(w, writer, pair, i < near.count ? count : 0, first, second);
+    }
+  }
+}
+
+TS_FN ts_box_pair ts_boxes_of(const ts_world *w, ts_pair pair) {
+  ts_shape a = ts_shape_of(w, pair.geom1), b = ts_shape_of(w, pair.geom2);
+  return ts_box_pair_of(&a, &b);
+}
+
+// Takes a part from every lane of a TS_SCAN. The reference box is read again, so that neither box
+// holds registers until here.
+TS_HOT_FN void ts_write_box_part(const ts_world *w, ts_contact_writer *writer, ts_pair pair,
+                                 const ts_box_features *f, float margin, int part, bool wanted) {
+  ts_box_point point, next;
+  int count = ts_box_part(f, margin, part, &point, &next) * wanted;
+  int number = ts_claim(&writer->found, count);
+  TS_ROLLED
+  for (int k = 0; k < count; k++, point = next) {
+    ts_shape box = ts_shape_of(w, f->of_b ? pair.geom2 : pair.geom1);
+    ts_write_contact(w, writer, number + k, pair,
+                     ts_world_contact(&box, point.dist, point.pos, f->normal));
+  }
+}
+
+#if TS_WARP_WIDTH > 1
 // Most boxes whose bounding spheres overlap are separated along a face normal. Those pairs are
 // dropped before each of the rest takes four lanes.
 TS_FN void ts_drop_separated_boxes(const ts_world *w, ts_near *near) {
@@ -22,8 +61,7 @@ TS_FN void ts_drop_separated_boxes(const ts_world *w, ts_near *near) {
   TS_SCAN (i, near->count) {
     int candidate = near->list[ts_imin(i, near->count - 1)];
     ts_pair pair = ts_candidate_pair(w->m, candidate);
-    ts_shape a = ts_shape_of(w, pair.geom1), b = ts_shape_of(w, pair.geom2);
-    ts_box_pair boxes = ts_box_pair_of(&a, &b);
+    ts_box_pair boxes = ts_boxes_of(w, pair);
     bool keep = i < near->count && ts_best_face_axis(&boxes).dist <= ts_cutoff_of(w, pair);
     int place = ts_claim_one(&kept, keep);
     ts_warp_barrier();  // every lane has read its entry
@@ -32,7 +70,17 @@ TS_FN void ts_drop_separated_boxes(const ts_world *w, ts_near *near) {
   near->count = kept;
 }
 
-#if TS_WARP_WIDTH == 1
+TS_FN void ts_collide_near_boxes(const ts_world *w, ts_contact_writer *writer, ts_near *near) {
+  ts_drop_separated_boxes(w, near);
+  int parts = near->count * TS_BOX_BOX_PARTS;
+  TS_SCAN (i, parts) {
+    ts_pair pair = ts_near_pair(w, near, i / TS_BOX_BOX_PARTS);
+    float margin = ts_cutoff_of(w, pair);
+    ts_box_features f = ts_box_features_of(ts_boxes_of(w, pair), margin);
+    ts_write_box_part(w, writer, pair, &f, margin, i % TS_BOX_BOX_PARTS, i < parts);
+  }
+}
+#else
 typedef struct {
   ts_four_pose pose;
   ts_four_vec3 size;
@@ -66,28 +114,9 @@ TS_HOT_FN ts_four ts_four_face_distances(ts_four_boxes a, ts_four_boxes b) {
                      ts_four_max(ts_four_max(from_b.x, from_b.y), from_b.z));
 }
 
-TS_FN void ts_collide_box_pair(const ts_world *w, ts_contact_writer *writer, ts_pair pair,
-                               float margin) {
-  ts_shape a = ts_shape_of(w, pair.geom1), b = ts_shape_of(w, pair.geom2);
-  ts_contact edges;
-  ts_box_faces f;
-  if (ts_box_features(&a, &b, margin, &edges, &f))
-    ts_write_contact(w, writer, ts_claim(&writer->found, 1), pair, edges);
-  for (int part = 0; f.found && part < TS_BOX_BOX_PARTS; part++) {
-    ts_vec3 corner[2];
-    ts_overlap_corners(&f.faces, part, f.noise, corner, corner + 1);
-    for (int k = 0; k < 2; k++) {
-      if (!(corner[k].z <= margin)) continue;
-      ts_contact contact =
-          ts_box_face_contact(&f.reference, f.faces.half, f.axis, f.side, f.normal, corner[k]);
-      ts_write_contact(w, writer, ts_claim(&writer->found, 1), pair, contact);
-    }
-  }
-}
-
 // A team of one lane drops separated pairs four at a time, and takes all the parts of the others.
-TS_FN void ts_collide_boxes_alone(const ts_world *w, ts_contact_writer *writer,
-                                  const ts_near *near) {
+TS_FN void ts_collide_near_boxes(const ts_world *w, ts_contact_writer *writer,
+                                 const ts_near *near) {
   for (int first = 0; first < near->count; first += 4) {
     ts_pair pair[4];
     int a[4], b[4];
@@ -98,35 +127,18 @@ TS_FN void ts_collide_boxes_alone(const ts_world *w, ts_contact_writer *writer,
     ts_four dist = ts_four_face_distances(ts_gather_boxes(w, a), ts_gather_boxes(w, b));
     for (int k = 0; k < ts_imin(4, near->count - first); k++) {
       float margin = ts_cutoff_of(w, pair[k]);
-      if (!(dist[k] > margin)) ts_collide_box_pair(w, writer, pair[k], margin);
+      if (dist[k] > margin) continue;
+      ts_box_features f = ts_box_features_of(ts_boxes_of(w, pair[k]), margin);
+      for (int part = 0; part < (f.by_faces ? TS_BOX_BOX_PARTS : 1); part++)
+        ts_write_box_part(w, writer, pair[k], &f, margin, part, true);
     }
   }
 }
 #endif
 
-TS_FN void ts_collide_solids(const ts_world *w, ts_contact_writer *writer) {
-  TS_ROLLED
-  for (int pair_type = TS_PAIR_SOLID; pair_type <= TS_PAIR_BOXES; pair_type++) {
-    for (ts_near near = ts_near_begin(w, pair_type); ts_near_next(w, &near);) {
-      bool boxes = pair_type == TS_PAIR_BOXES;
-#if TS_WARP_WIDTH == 1
-      if (boxes) {
-        ts_collide_boxes_alone(w, writer, &near);
-        continue;
-      }
-#endif
-      if (boxes) ts_drop_separated_boxes(w, &near);
-      int items = boxes ? near.count * TS_BOX_BOX_PARTS : near.count;
-      TS_SCAN (i, items) {
-        ts_pair pair = ts_near_pair(w, &near, boxes ? i / TS_BOX_BOX_PARTS : i);
-        ts_shape a = ts_shape_of(w, pair.geom1), b = ts_shape_of(w, pair.geom2);
-        ts_contact first = ts_plain_contact(0.0f, a.pos, a.pos), second = first;
-        int count = ts_solid_contacts(&a, &b, ts_cutoff_of(w, pair),
-                                      boxes ? i % TS_BOX_BOX_PARTS : pair.part, &first, &second);
-        ts_write_two_contacts(w, writer, pair, i < items ? count : 0, first, second);
-      }
-    }
-  }
+TS_FN void ts_collide_boxes(const ts_world *w, ts_contact_writer *writer) {
+  for (ts_near near = ts_near_begin(w, TS_PAIR_BOXES); ts_near_next(w, &near);)
+    ts_collide_near_boxes(w, writer, &near);
 }
 
 #endif
