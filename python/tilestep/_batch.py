@@ -188,7 +188,7 @@ class Batch:
             shape: tuple[int, ...] = (self.worlds, field.count, field.width)
             if field.width == 1:
                 shape = shape[:1] if name in _SCALARS or field.role == _c.REPORT else shape[:2]
-            dtype = _c.DTYPES[field.type].name
+            dtype = _c.DTYPES[field.type]
             yield name, field.role, self.memory(self, field.data or 0, dtype, shape)
 
     def memory(

@@ -5,8 +5,6 @@ import itertools
 from collections.abc import Callable
 from ctypes import POINTER, c_char_p, c_float, c_int, c_int64, c_size_t, c_uint, c_uint64, c_void_p
 
-import numpy as np
-
 import tilestep._native as _native
 
 library = ctypes.CDLL(_native.__file__)  # and the libraries that it links
@@ -15,7 +13,7 @@ AUTO, CPU, CUDA = range(3)
 MAX_THREADS = 4096
 STATE, INPUT, DERIVED, REPORT, VARIED, APPEARANCE = range(6)
 WORLD_FRAME, BODY_FRAME, SITE_FRAME = range(3)
-DTYPES = [np.dtype(name) for name in ("float32", "float64", "int32", "int64", "uint64", "uint8")]
+DTYPES = "float32", "float64", "int32", "int64", "uint64", "uint8"
 _EXCEPTIONS = {1: ValueError, 2: NotImplementedError, 3: MemoryError, 4: RuntimeError}
 Error = ctypes.c_char * 512
 
@@ -152,6 +150,7 @@ def fallible(name: str, *arguments: type) -> Callable[..., None]:
     return call
 
 
+# This comes before NumPy is imported, which can itself end the process on such a CPU.
 try:
     fallible("ts_check_processor")()
 except NotImplementedError as failure:

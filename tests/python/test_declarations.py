@@ -92,7 +92,7 @@ def test_our_constants_are_the_headers():
     names = "AUTO CPU CUDA MAX_THREADS STATE INPUT DERIVED REPORT VARIED"
     names += " WORLD_FRAME BODY_FRAME SITE_FRAME"
     values = {f"TS_{name}": getattr(_c, name) for name in names.split()}
-    values |= {f"TS_{dtype.name.upper()}": index for index, dtype in enumerate(_c.DTYPES)}
+    values |= {f"TS_{dtype.upper()}": index for index, dtype in enumerate(_c.DTYPES)}
     values |= {f"TS_FLAG_{flag.name}": flag.value for flag in tilestep.Status}
     values |= {f"TS_{mode.upper()}": index for index, mode in enumerate(tilestep._batch._MODES)}
     statuses = {error: status for status, error in _c._EXCEPTIONS.items()}
