@@ -207,8 +207,8 @@ typedef struct {
 
 // The separating axis test.
 TS_FN ts_box_features ts_box_features_of(ts_box_pair p, float margin) {
-  ts_box_features f = {false};
-  f.edge.dist = INFINITY;
+  ts_vec3 zero = ts_zero3();
+  ts_box_features f = {false, false, zero, {zero, INFINITY}, {zero, zero, zero, zero}, 0, 0, 0};
   ts_box_axis face = ts_best_face_axis(&p);
   if (!(face.dist <= margin)) return f;
   f.noise = 2e-7f * ts_dot(ts_add(p.a, p.b), ts_v3(1.0f, 1.0f, 1.0f));
