@@ -60,11 +60,10 @@ TS_FN ts_vec3 ts_gravity(const ts_world *w) {
 // after which the compiler can keep them in uniform registers again, and not spill them.
 TS_FN ts_world ts_uniform_copy(const ts_world *w) {
   ts_world copy = *w;
-#if defined(TS_BAKED) && TS_ONE_WARP && !TS_OFF_CHIP
-  unsigned fast = (unsigned)__cvta_generic_to_shared(w->fast);
-  fast = TS_TEAM_LANES == 32 ? ts_warp_max(fast) : ts_from_lane((int)fast, 0);
+#if defined(TS_BAKED) && TS_TEAM_LANES == 32 && !TS_OFF_CHIP
+  unsigned fast = ts_warp_max((unsigned)__cvta_generic_to_shared(w->fast));
   copy.fast = (float *)__cvta_shared_to_generic(fast);
-  copy.index = TS_TEAM_LANES == 32 ? ts_warp_max(w->index) : ts_from_lane(w->index, 0);
+  copy.index = ts_warp_max(w->index);
 #endif
   return copy;
 }

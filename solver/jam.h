@@ -42,12 +42,13 @@ TS_FN float ts_jam_term(const ts_problem *p, int r) {
 }
 
 // Follows a solve. `least` is the sum of ts_jam_limit at rest. Nearly every step ends at the first
-// test, which needs no J: the forces' work on their residuals is at least the sum of f^2 / D.
+// test, which needs no J: the forces' work on their residuals is at least the sum of f^2 / D, so in
+// a jam some row does more than an equal share of `least`.
 TS_FN bool ts_is_jammed(const ts_problem *p, float least) {
   if (p->nrow == 0) return false;
-  ts_sum bound = ts_sum_zero();
-  TS_REDUCE (r, p->nrow) ts_sum_add(&bound, r, -p->force[r], p->row[r].residual);
-  if (!ts_agreed(ts_sum_total(&bound) > least)) return false;
+  int large = 0;
+  TS_REDUCE (r, p->nrow) large += -p->force[r] * p->row[r].residual * (float)p->nrow > least;
+  if (ts_tally(large) == 0) return false;
   ts_sum excess = ts_sum_zero();
   TS_REDUCE (r, p->nrow) ts_sum_add(&excess, r, ts_jam_term(p, r), 1.0f);
   TS_REDUCE (i, p->inertia.nv)

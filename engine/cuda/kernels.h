@@ -46,7 +46,7 @@ extern const void *const ts_lean_forces, *const ts_lean_collide, *const ts_lean_
 extern const void *const ts_built_in_off_chip;
 
 // The lean kernels leave out the two features that make most of the code. A driver that must
-// compile them from PTX is done in a quarter of the time.
+// compile them from PTX is done in about half the time.
 #define TS_LEAN_FEATURES (~(TS_FEATURE_TILES | TS_FEATURE_RARE))
 
 #endif
