@@ -56,6 +56,8 @@ TS_FN ts_vec3 ts_neg(ts_vec3 a) { return ts_v3(-a.x, -a.y, -a.z); }
 TS_FN ts_vec3 ts_scale(ts_vec3 a, float s) { return ts_v3(a.x * s, a.y * s, a.z * s); }
 TS_FN ts_vec3 ts_times(ts_vec3 a, ts_vec3 b) { return ts_v3(a.x * b.x, a.y * b.y, a.z * b.z); }
 TS_FN ts_vec3 ts_abs3(ts_vec3 a) { return ts_v3(fabsf(a.x), fabsf(a.y), fabsf(a.z)); }
+TS_FN int ts_largest_axis(ts_vec3 v) { return v.x >= v.y && v.x >= v.z ? 0 : v.y >= v.z ? 1 : 2; }
+TS_FN float ts_largest_part(ts_vec3 v) { return ts_max(ts_max(v.x, v.y), v.z); }
 
 // a + b * s
 TS_FN ts_vec3 ts_add_scaled(ts_vec3 a, ts_vec3 b, float s) {

@@ -9,7 +9,7 @@ static ts_aabb mesh_box(const ts_compiled *mj, int mesh) {
   ts_aabb box = ts_empty_aabb();
   for (ptrdiff_t i = 0; i < mj->mesh_vertnum[mesh]; i++) {
     ts_vec3 vertex = ts_load3(mj->mesh_vert + 3 * (mj->mesh_vertadr[mesh] + i));
-    box = ts_aabb_union(box, (ts_aabb){vertex, vertex});
+    box = ts_aabb_with_point(box, vertex);
   }
   return box;
 }

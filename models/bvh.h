@@ -17,6 +17,11 @@ TS_FN ts_aabb ts_aabb_union(ts_aabb a, ts_aabb b) {
   return both;
 }
 
+TS_FN ts_aabb ts_aabb_with_point(ts_aabb box, ts_vec3 point) {
+  ts_aabb alone = {point, point};
+  return ts_aabb_union(box, alone);
+}
+
 // Half its surface area.
 TS_FN float ts_half_area(ts_aabb box) {
   ts_vec3 side = ts_sub(box.high, box.low);

@@ -7,14 +7,13 @@ of three runs after an untimed one. It needs a GPU, and the package and mujoco-w
 
 import argparse
 import json
-import statistics
-import time
 from collections.abc import Callable
 from typing import Any
 
 import mujoco
 import numpy as np
 from numpy.typing import NDArray
+from timing import median_seconds
 
 import tilestep
 
@@ -24,14 +23,12 @@ Image = NDArray[Any]
 
 
 def milliseconds(render: Callable[[], object], wait: Callable[[], object]) -> float:
-    seconds = []
-    for _ in range(4):
-        began = time.perf_counter()
+    def run() -> None:
         for _ in range(RENDERS):
             render()
         wait()
-        seconds.append(time.perf_counter() - began)
-    return 1000 * statistics.median(seconds[1:]) / RENDERS
+
+    return 1000 * median_seconds(run, lambda: None) / RENDERS
 
 
 def scatter(sim: tilestep.Sim, model: mujoco.MjModel, spread: float) -> None:

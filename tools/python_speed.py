@@ -6,10 +6,8 @@ Every figure is the median of three runs after an untimed one. It needs the pack
 import argparse
 import json
 import os
-import statistics
 import subprocess
 import sys
-import time
 from collections.abc import Callable
 from typing import Any
 
@@ -18,6 +16,7 @@ os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 import jax
 import numpy as np
 import torch
+from timing import median_seconds
 
 import tilestep
 import tilestep.jax
@@ -25,16 +24,6 @@ import tilestep.jax
 HOLD = 5  # as in the scene's JSON
 SUBSTEPS = 4  # to a control step
 RESET_SHARE = 0.02
-
-
-def median_seconds(run: Callable[[], object], prepare: Callable[[], object]) -> float:
-    seconds = []
-    for _ in range(4):
-        prepare()
-        start = time.perf_counter()
-        run()
-        seconds.append(time.perf_counter() - start)
-    return statistics.median(seconds[1:])
 
 
 def time_sim(sim: tilestep.Sim, turns: int, turn: Callable[[int], object]) -> float:

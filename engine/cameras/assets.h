@@ -70,8 +70,7 @@ enum { TS_TEXTURE_2D, TS_TEXTURE_CUBE, TS_TEXTURE_SKYBOX };
 #define TS_SECTORS 24
 
 TS_FN int ts_sector_of(ts_vec3 direction) {
-  ts_vec3 size = ts_abs3(direction);
-  int axis = size.x >= size.y && size.x >= size.z ? 0 : size.y >= size.z ? 1 : 2;
+  int axis = ts_largest_axis(ts_abs3(direction));
   return 8 * axis + (direction.x < 0.0f) + 2 * (direction.y < 0.0f) + 4 * (direction.z < 0.0f);
 }
 

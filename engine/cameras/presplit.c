@@ -5,13 +5,9 @@
 
 #define OCTREE_LEVELS 16
 
-static ts_aabb with_point(ts_aabb box, ts_vec3 point) {
-  return ts_aabb_union(box, (ts_aabb){point, point});
-}
-
 static ts_aabb box_of(const ts_corners *t) {
   ts_aabb box = ts_empty_aabb();
-  for (int k = 0; k < 3; k++) box = with_point(box, t->corner[k]);
+  for (int k = 0; k < 3; k++) box = ts_aabb_with_point(box, t->corner[k]);
   return box;
 }
 
@@ -21,10 +17,7 @@ static ts_aabb intersection(ts_aabb a, ts_aabb b) {
       {ts_min(a.high.x, b.high.x), ts_min(a.high.y, b.high.y), ts_min(a.high.z, b.high.z)}};
 }
 
-static float longest_side(ts_aabb box) {
-  ts_vec3 side = ts_sub(box.high, box.low);
-  return ts_max(side.x, ts_max(side.y, side.z));
-}
+static float longest_side(ts_aabb box) { return ts_largest_part(ts_sub(box.high, box.low)); }
 
 typedef struct {
   int axis;  // -1 if no plane cuts the box
@@ -55,12 +48,13 @@ static void cut(const ts_corners *t, plane p, ts_aabb sides[2]) {
   for (int k = 0; k < 3; k++) {
     ts_vec3 from = t->corner[k], to = t->corner[(k + 1) % 3];
     float a = ts_pick(from, p.axis) - p.at, b = ts_pick(to, p.axis) - p.at;
-    sides[a > 0.0f] = with_point(sides[a > 0.0f], from);
+    sides[a > 0.0f] = ts_aabb_with_point(sides[a > 0.0f], from);
     if ((a > 0.0f) == (b > 0.0f)) continue;
     float crossing[3];
     ts_store3(crossing, ts_add_scaled(from, ts_sub(to, from), a / (a - b)));
     crossing[p.axis] = p.at;  // exactly, or this plane would cut a part again
-    for (int side = 0; side < 2; side++) sides[side] = with_point(sides[side], ts_load3(crossing));
+    for (int side = 0; side < 2; side++)
+      sides[side] = ts_aabb_with_point(sides[side], ts_load3(crossing));
   }
 }
 

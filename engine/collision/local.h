@@ -8,9 +8,6 @@
 // x, negated where `like` is negative. Either zero counts as positive.
 TS_FN float ts_signed(float x, float like) { return like < 0.0f ? -x : x; }
 
-TS_FN int ts_largest_axis(ts_vec3 v) { return v.x >= v.y && v.x >= v.z ? 0 : v.y >= v.z ? 1 : 2; }
-TS_FN float ts_largest_part(ts_vec3 v) { return ts_max(ts_max(v.x, v.y), v.z); }
-
 TS_FN ts_vec3 ts_local_point(const ts_shape *frame, ts_vec3 point) {
   return ts_unrotate(frame->quat, ts_sub(point, frame->pos));
 }
