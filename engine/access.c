@@ -29,20 +29,34 @@ bool ts_field_is_hidden(const ts_batch *batch, const char *name) {
   return ts_field_is_dropped(batch, name);
 }
 
-int ts_batch_field_at(const ts_batch *batch, int index, ts_field *field) {
+static bool is_named(const ts_field *field, const char *name) {
+  return !name || strcmp(field->name, name) == 0;
+}
+
+// The field at that index among those of that name, or among all if the name is NULL.
+static bool find(const ts_batch *batch, const char *name, int index, ts_field *field) {
   const ts_tables *m = &batch->model->tables;
   int worlds = batch->options.worlds;
   const ts_field fields[] = {TS_STATE_FIELDS(STATE) TS_INPUT_FIELDS(INPUT) TS_DERIVED_FIELDS(
       DERIVED) TS_REPORT_FIELDS(REPORT) TS_EXTRA_FIELDS(DERIVED)};
-  if (index < 0) return 0;
   for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
-    if (ts_field_is_hidden(batch, fields[i].name) || index-- > 0) continue;
     *field = fields[i];
-    return 1;
+    if (is_named(field, name) && !ts_field_is_hidden(batch, field->name) && !index--) return true;
   }
-  int varied = 0;
-  while (varied <= index && ts_varied_field_at(batch, varied, field)) varied++;
-  return varied > index || ts_visual_field_at(batch, index - varied, field);
+  for (int i = 0; ts_varied_field_at(batch, i, field); i++) {
+    if (is_named(field, name) && !index--) return true;
+  }
+  for (int i = 0; ts_visual_field_at(batch, i, field); i++) {
+    if (is_named(field, name) && !index--) return true;
+  }
+  return false;
+}
+
+int ts_batch_field_at(const ts_batch *batch, int index, ts_field *field) {
+  ts_field found;
+  if (index < 0 || !find(batch, NULL, index, &found)) return 0;
+  *field = found;
+  return 1;
 }
 
 ts_status ts_batch_field(const ts_batch *batch, const char *name, ts_field *field,
@@ -50,9 +64,7 @@ ts_status ts_batch_field(const ts_batch *batch, const char *name, ts_field *fiel
   if (!batch || !name || !field) return ts_fail(error, TS_BAD_INPUT, "an argument is NULL");
   if (ts_field_is_dropped(batch, name))
     return ts_fail(error, TS_BAD_INPUT, "the field '%s' is not among this batch's outputs", name);
-  for (int i = 0; ts_batch_field_at(batch, i, field); i++) {
-    if (strcmp(field->name, name) == 0) return TS_OK;
-  }
+  if (find(batch, name, 0, field)) return TS_OK;
   if (ts_extra_index(name) >= 0)
     return ts_fail(error, TS_BAD_INPUT, "the field '%s' needs ts_batch_add_output", name);
   return ts_fail(error, TS_BAD_INPUT, "there is no field '%s'", name);
