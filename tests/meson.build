@@ -56,8 +56,6 @@ suites = [
 # These are left out under the sanitizers, where the scenes of .ci/scenes.txt take their stages.
 long_suites = ['actuators', 'cases', 'hfield', 'kernel_source', 'kinds', 'outputs', 'piles', 'precision',
                'shape_pairs', 'sleep', 'soak', 'stages', 'vary']
-# Meson has malloc fill every block, which would take most of these suites' time.
-unfilled_suites = ['precision', 'vary']
 foreach suite : suites
   folder = suite.split('/')[0]
   name = suite.split('/')[1]
@@ -66,8 +64,7 @@ foreach suite : suites
     link_with: harness,
     dependencies: [internals_dep, check_dep, dependency('libcjson', include_type: 'system')],
   )
-  test(name, program, suite: name in long_suites ? [folder, 'long'] : folder, timeout: 600,
-       env: name in unfilled_suites ? {'MALLOC_PERTURB_': '0'} : {})
+  test(name, program, suite: name in long_suites ? [folder, 'long'] : folder, timeout: 600)
   if name == 'jit'
     test('jit_nvrtc', program, args: 'nvrtc', suite: folder, timeout: 600)
   endif
