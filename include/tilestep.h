@@ -332,6 +332,9 @@ typedef struct {
 // keeps the kernels that it captured, and after choosing varied fields and outputs, which need new
 // ones. Doing without them is no failure: the built-in kernels carry on, and the facts say why.
 TS_API ts_status ts_batch_specialize(ts_batch *batch, ts_error *error);
+// The same without the wait for the compiler: it starts the compile if no step has, and changes
+// over if that has ended. Once the facts are no longer `pending`, capture an earlier graph again.
+TS_API ts_status ts_batch_poll_kernels(ts_batch *batch, ts_error *error);
 // The facts belong to the batch, whose calls keep them up to date.
 TS_API const ts_kernel_facts *ts_batch_kernels(const ts_batch *batch);
 

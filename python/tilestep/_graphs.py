@@ -33,7 +33,8 @@ class Graph(Generic[Result]):
     The first call lets lazy state come into being. The next two are traced. If they hold no
     obstacle and are alike, the fourth is captured, and later ones replay it and return the same
     object. Otherwise `obstacles` says why not, and the function goes on being called, as it also
-    does on a CPU. `sims` are those that it steps.
+    does on a CPU. `sims` are those that it steps. No call waits for their own kernels to compile:
+    the graph holds the built-in ones until then, and is captured again.
     """
 
     def __init__(
@@ -53,19 +54,21 @@ class Graph(Generic[Result]):
         self._called = False
         self._traces: list[Trace] = []  # which keep the graph's inputs alive
         self._replay: Callable[[], Result] | None = None
+        self._provisional = False  # whether it may hold built-in kernels
 
     @property
     def captured(self) -> bool:
         return self._replay is not None
 
     def __call__(self) -> Result:
-        if self._replay:
+        if self._replay and (not self._provisional or self._compiling()):
             return self._replay()
         if self.obstacles:
             return self._function()
         if len(self._traces) < _TRACED_CALLS:
-            with _aside(self._device):
+            with fork(self._device, "capture") as aside, aside:
                 return self._warm_up()
+        self._provisional = self._compiling()
         result, self._replay = capture(self._rewritten, self._device, self._pool)
         return result
 
@@ -77,6 +80,10 @@ class Graph(Generic[Result]):
                 message = f"{self.name} runs without a CUDA graph: {'; '.join(obstacles)}"
                 warnings.warn(message, RuntimeWarning, stacklevel=2)
 
+    def _compiling(self) -> bool:
+        polls = [sim.specialize(wait=False) for sim in self._sims]
+        return any(kernels.pending for kernels in polls)
+
     def _rewritten(self) -> Result:
         with Calls(_without_read_backs):
             return self._function()
@@ -85,8 +92,6 @@ class Graph(Generic[Result]):
         if not self._called:
             self._called = True
             return self._rewritten()
-        for sim in self._sims:
-            sim.specialize()  # a graph keeps the kernels that it captured
         with Trace() as trace:
             result = self._rewritten()
         changes = [change for earlier in self._traces if (change := trace.difference(earlier))]
@@ -105,24 +110,26 @@ def _without_read_backs(function: Any, args: tuple[Any, ...], kwargs: dict[str, 
 
 
 @functools.cache
-def _side_stream(device: torch.device) -> torch.cuda.Stream:
-    """One for warm-ups and captures alike: autograd and cuBLAS remember the stream they met."""
+def _stream(device: torch.device, purpose: str) -> torch.cuda.Stream:
+    """The same for warm-ups and captures: autograd and cuBLAS remember the stream they met."""
     return torch.cuda.Stream(device)
 
 
 @contextlib.contextmanager
-def _aside(device: torch.device) -> Iterator[None]:
-    """Move to the side stream, in order with the work before and after on the current one."""
+def fork(device: torch.device, purpose: str) -> Iterator[contextlib.AbstractContextManager[Any]]:
+    """It gives a context whose work runs beside the rest of the block's, and ends with the block.
+
+    Neither side may use a tensor that the other makes or writes. A graph keeps the two branches.
+    """
     if device.type != "cuda":
-        yield
+        yield contextlib.nullcontext()
         return
-    current, side = torch.cuda.current_stream(device), _side_stream(device)
-    side.wait_stream(current)
+    current, branch = torch.cuda.current_stream(device), _stream(device, purpose)
+    branch.wait_stream(current)
     try:
-        with torch.cuda.stream(side):
-            yield
+        yield torch.cuda.stream(branch)
     finally:
-        current.wait_stream(side)
+        current.wait_stream(branch)
 
 
 @contextlib.contextmanager
@@ -161,7 +168,7 @@ def capture(
     # A capture makes tensors for the generator that all later graphs write, in whatever mode.
     with torch.cuda.device(device), torch.inference_mode(False), _no_collection():
         graph = torch.cuda.CUDAGraph()
-        options = {"pool": pool and pool.handle, "stream": _side_stream(device)}
+        options = {"pool": pool and pool.handle, "stream": _stream(device, "capture")}
         with (
             _own_workspace(),
             # The threads of NCCL and of other Sims may call CUDA meanwhile.

@@ -324,14 +324,15 @@ class Sim:
 
     # ---- Specialised kernels ----
 
-    def specialize(self) -> Kernels:
+    def specialize(self, *, wait: bool = True) -> Kernels:
         """Wait for the kernels that a GPU compiles for this model, and say which ones run.
 
         Steps change over to them unasked, with the same bits. Call this before timing, and before
-        capturing a graph, which keeps the kernels that it captured.
+        capturing a graph, which keeps the kernels that it captured. Without `wait` it only starts
+        the compile, or changes over if that has ended; the result is `pending` until then.
         """
         with self._batch.turn:
-            _c.batch_specialize(self._batch.handle)
+            (_c.batch_specialize if wait else _c.batch_poll_kernels)(self._batch.handle)
             self._batch.warn_once()
             return self.kernels
 

@@ -356,10 +356,12 @@ END_TEST
 START_TEST(a_cpu_batch_has_nothing_to_wait_for) {
   ts_model *model = model_from_xml("<mujoco/>", NULL);
   ts_batch *batch = cpu_batch(model, 1);
+  ck_ok(ts_batch_poll_kernels(batch, &error));
   ck_ok(ts_batch_specialize(batch, &error));
   const ts_kernel_facts *facts = ts_batch_kernels(batch);
   ck_assert(!facts->specialized && !facts->pending && *facts->reason && !*facts->warning);
   ck_refused(ts_batch_specialize(NULL, &error), "NULL");
+  ck_refused(ts_batch_poll_kernels(NULL, &error), "NULL");
   ts_batch_free(batch);
   ts_model_free(model);
 }

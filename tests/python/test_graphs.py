@@ -98,6 +98,33 @@ def test_each_call_does_its_work_once_with_the_same_random_numbers(device):
     assert torch.equal(sums, walk(lambda step, _: step)[0])
 
 
+def test_a_graph_does_not_wait_for_the_compiler_and_is_captured_again_after_it(device):
+    kernels, runs_of_python = SimpleNamespace(pending=True), []
+    sim = SimpleNamespace(specialize=lambda wait: pytest.fail("it waited") if wait else kernels)
+    x = torch.zeros(1, device=device)
+    graph = Graph(lambda: runs_of_python.append(x.add_(1)), device, name="it", sims=[sim])
+    for kernels.pending, calls, runs in (True, 8, 4), (False, 16, 5):
+        for _ in range(8):
+            graph()
+        assert (x.item(), len(runs_of_python)) == (calls, runs)
+
+
+def test_a_fork_starts_after_earlier_work_and_ends_before_later_work(device):
+    x = torch.zeros(512, 512, device=device)
+
+    def work():
+        x.add_(1)
+        with _graphs.fork(x.device, "test") as beside:
+            left = x @ x
+            with beside:
+                right = x @ torch.ones_like(x)
+        return (left - right).mean()
+
+    graph = Graph(work, device, name="it")
+    assert [graph().item() for _ in range(6)] == [512 * n * (n - 1) for n in range(1, 7)]
+    assert graph.captured
+
+
 def rebinds(state):
     state.x = state.x + 1
 

@@ -1,5 +1,6 @@
 """Specialised kernels, as Python meets them."""
 
+import time
 import warnings
 
 import pytest
@@ -11,7 +12,7 @@ import tilestep
 def test_a_cpu_has_nothing_to_wait_for():
     sim = tilestep.Sim("humanoid", 2, "cpu")
     expected = tilestep.Kernels(False, False, "this backend has only built-in kernels", "")
-    assert sim.kernels == sim.specialize() == expected
+    assert sim.kernels == sim.specialize(wait=False) == sim.specialize() == expected
 
 
 @pytest.mark.parametrize("call", ["step", "forward", "specialize"])
@@ -37,6 +38,19 @@ def test_changing_over_in_mid_run_keeps_the_cpus_bits(gpu):
     sim.step(20)
     cpu.step(20)
     assert (sim.hash() == cpu.hash()).all()
+
+
+def test_polling_starts_the_compile_and_changes_over_without_a_step(gpu, tmp_path, monkeypatch):
+    monkeypatch.setenv("TILESTEP_CACHE_DIR", str(tmp_path))
+    sim = tilestep.Sim("humanoid", 2, gpu)
+    first = kernels = sim.specialize(wait=False)
+    deadline = time.monotonic() + 300
+    while kernels.pending and time.monotonic() < deadline:
+        time.sleep(0.1)
+        kernels = sim.specialize(wait=False)
+    if "NVRTC was not found" in kernels.warning:
+        pytest.skip(kernels.warning)
+    assert (first[:2], kernels[:2]) == ((False, True), (True, False))
 
 
 def test_without_nvrtc_the_built_in_kernels_carry_on(gpu, tmp_path, monkeypatch):
