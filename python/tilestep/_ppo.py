@@ -18,7 +18,9 @@ from tensordict import TensorDict
 from torch.optim.adam import adam
 from torch.optim.adamw import adamw
 
-from tilestep._graphs import Graph, Pool
+from tilestep._graphs import Graph, Pool, fork
+from tilestep._layers import with_fast_layers
+from tilestep._tracing import Calls
 
 RELEASE = tuple(map(int, importlib.metadata.version("rsl-rl-lib").split(".")[:2]))
 _STEPS = {torch.optim.Adam: adam, torch.optim.AdamW: adamw}
@@ -75,6 +77,11 @@ def accelerate(alg: Any, *, bfloat16: bool = False) -> "Update | None":
 def _tensors_of(batch: Any) -> list[torch.Tensor]:
     old = batch.values, batch.old_actions_log_prob, *batch.old_distribution_params
     return [*batch.observations.values(), batch.actions, batch.advantages, batch.returns, *old]
+
+
+def _total(parameter: torch.Tensor, *gradients: torch.Tensor | None) -> torch.Tensor:
+    found = [gradient for gradient in gradients if gradient is not None]
+    return sum(found[1:], found[0]) if found else torch.zeros_like(parameter)
 
 
 class Update:
@@ -225,21 +232,45 @@ class Update:
         return graph
 
     def _find_gradient(self, batch: Any) -> dict[str, Any]:
-        """It returns the attributes of the policy's distribution, which a replay does not set."""
-        alg, kind = self._alg, batch.actions.device.type
-        with torch.autocast(kind, torch.bfloat16, self._mixed_precision, cache_enabled=False):
-            alg.actor(batch.observations, stochastic_output=True)
-            surrogate, entropy = self._surrogate_loss(batch), alg.actor.output_entropy.mean()
-            value = self._value_loss(batch)
-            loss = surrogate + alg.value_loss_coef * value - alg.entropy_coef * entropy
-            with torch.no_grad():
-                old, new = batch.old_distribution_params, alg.actor.output_distribution_params
-                kl = alg.actor.get_kl_divergence(old, new).mean() if self._adaptive else 0 * loss
-        gradients = torch.autograd.grad(loss, self._parameters, materialize_grads=True)
+        """It returns the attributes of the policy's distribution, which a replay does not set.
+
+        Actor and critic run side by side, so that one's small kernels fill the other's gaps.
+        """
+        alg, device = self._alg, batch.actions.device
+        shared = set(alg.actor.parameters()) & set(alg.critic.parameters())
+        with fork(device, "critic") as beside:
+            with self._forward_pass(device):
+                alg.actor(batch.observations, stochastic_output=True)
+                surrogate, entropy = self._surrogate_loss(batch), alg.actor.output_entropy.mean()
+                kl = self._divergence(batch) if self._adaptive else surrogate.new_zeros(())
+            of_actor = self._gradients(surrogate - alg.entropy_coef * entropy)
+            with contextlib.nullcontext() if shared else beside:
+                with self._forward_pass(device):
+                    value = self._value_loss(batch)
+                of_critic = self._gradients(alg.value_loss_coef * value)
         with torch.no_grad():
+            gradients = map(_total, self._parameters, of_actor, of_critic)
             torch.cat([x.flatten() for x in (*gradients, kl.float())], out=self._gradient_and_kl)
             self._losses += torch.stack([x.float() for x in (value, surrogate, entropy)])
         return dict(vars(alg.actor.distribution))
+
+    @contextlib.contextmanager
+    def _forward_pass(self, device: torch.device) -> Iterator[None]:
+        mixed = self._mixed_precision
+        autocast = torch.autocast(device.type, torch.bfloat16, mixed, cache_enabled=False)
+        with autocast, Calls(with_fast_layers):
+            yield
+
+    def _gradients(self, loss: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
+        if not loss.requires_grad:  # the network is frozen
+            return (None,) * len(self._parameters)
+        return tuple(torch.autograd.grad(loss, self._parameters, allow_unused=True))
+
+    @torch.no_grad()
+    def _divergence(self, batch: Any) -> torch.Tensor:
+        actor = self._alg.actor
+        old, new = batch.old_distribution_params, actor.output_distribution_params
+        return actor.get_kl_divergence(old, new).mean()
 
     def _surrogate_loss(self, batch: Any) -> torch.Tensor:
         """Equation 7 of Schulman et al., "Proximal Policy Optimization Algorithms", negated."""
@@ -271,7 +302,8 @@ class Update:
         for parameter, gradient in zip(parameters, gradients, strict=True):
             parameter.grad = gradient.view_as(parameter)
         for network in alg.actor, alg.critic:
-            torch.nn.utils.clip_grad_norm_(network.parameters(), alg.max_grad_norm)
+            if learning := [x for x in network.parameters() if x.requires_grad]:
+                torch.nn.utils.clip_grad_norm_(learning, alg.max_grad_norm)
         states = [alg.optimizer.state[parameter] for parameter in parameters]
         _STEPS[type(alg.optimizer)](
             parameters,

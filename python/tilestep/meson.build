@@ -17,6 +17,7 @@ modules = [
   '_dlpack.py',
   '_fallback.py',
   '_graphs.py',
+  '_layers.py',
   '_layout.py',
   '_learning.py',
   '_lifetimes.py',

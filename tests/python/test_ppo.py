@@ -54,6 +54,30 @@ def test_captured_and_stock_updates_agree_to_rounding(options, device):
     assert (len(set(rates)) > 1) == (options.get("schedule") != "fixed")
 
 
+def share_a_layer(alg):
+    alg.critic.mlp[0] = alg.actor.mlp[0]
+    parameters = dict.fromkeys([*alg.actor.parameters(), *alg.critic.parameters()])
+    alg.optimizer = torch.optim.Adam(parameters, alg.learning_rate)
+
+
+def freeze_the_critic(alg):
+    alg.critic.requires_grad_(False)
+
+
+def drop_a_bias(alg):
+    alg.actor.mlp[0].bias = None
+
+
+@pytest.mark.parametrize("change", [share_a_layer, freeze_the_critic, drop_a_bias])
+def test_they_agree_on_an_algorithm_that_its_user_has_changed(change, device):
+    stock, ours = runner_for(device), runner_for(device)
+    for runner in stock, ours:
+        change(runner.alg)
+    update = _ppo.accelerate(ours.alg)
+    update_both(stock, ours, range(4))
+    assert all(graph.captured for graph in update.graphs)
+
+
 @pytest.mark.parametrize(("wanted", "start", "limit"), [(1e-12, 2e-5, 1e-5), (1e3, 5e-3, 1e-2)])
 def test_the_rate_stops_at_its_limits(wanted, start, limit, device):
     stock, ours, _ = pair(device, desired_kl=wanted, learning_rate=start)
