@@ -3,7 +3,7 @@
 iteration  An iteration of the humanoid in rsl_rl's loop and accelerated, and its physics alone.
 running    The seconds from the command's start to a policy that averages 2 m/s over 10 s.
 agreement  Captured and stock updates from one batch, one seed twice, and two ranks.
-hands      The share of new episodes of dex_hand_align that succeed after a time of training.
+hands      The share of new episodes of dex_hand that succeed after a time of training.
 """
 
 import argparse
@@ -28,7 +28,7 @@ from tilestep.tasks import Array, HumanoidRun, Task
 
 WARM_UP = 5  # iterations; the fourth captures
 WANTED_DISTANCE = 20.0  # m in an episode of 10 s, so that a fall counts against the speed
-SAVE_EVERY = 20  # iterations
+SAVE_EVERY = 10  # iterations
 Report = dict[str, Any]
 
 
@@ -110,11 +110,15 @@ def checkpoints(
     """Run the command until Ctrl-C. It gives what that saved, with the seconds since its start."""
     with tempfile.TemporaryDirectory() as folder:
         out, log = Path(folder, "run"), Path(folder, "log")
-        line = [sys.executable, "-m", "tilestep.train", task, "--accelerate", f"--out={out}"]
+        line = [sys.executable, "-m", "tilestep.train", task, f"--out={out}"]
         line += [f"--worlds={options.worlds}", f"--device={options.device[:4]}", f"--seed={seed}"]
         line += [f"--iterations={10**9}", f"--save-every={SAVE_EVERY}"]
         start = time.time()
-        with log.open("w") as said, subprocess.Popen(line, stderr=said) as command:
+        cache = {"TILESTEP_CACHE_DIR": str(Path(folder, "kernels"))}  # empty, as in a first run
+        with (
+            log.open("w") as said,
+            subprocess.Popen(line, stderr=said, env=os.environ | cache) as command,
+        ):
             while command.poll() is None:
                 if time.time() - start > seconds and (out / "model_0.pt").exists():
                     command.send_signal(signal.SIGINT)
@@ -200,13 +204,14 @@ def one_rank(options: argparse.Namespace) -> Report | None:
 
 
 def hands(options: argparse.Namespace) -> Report:
-    task = "dex_hand_align"
+    task = options.hands_task
     with checkpoints(options, task, 0, options.hands_seconds) as saved:
         in_time = [each for each in saved if each[0] <= options.hands_seconds] or saved[:1]
         seconds, path = in_time[-1]
         ours = score(path, task, options.episodes, options.device, 0)
         theirs = score(path, task, min(options.episodes, 16), "mujoco", 0)
-    return {"trained_s": seconds, "checkpoint": path.name, "tilestep": ours, "mujoco": theirs}
+    scores = {"tilestep": ours, "mujoco": theirs}
+    return {"task": task, "trained_s": seconds, "checkpoint": path.name, **scores}
 
 
 def main() -> None:
@@ -221,6 +226,7 @@ def main() -> None:
     add("--iterations", type=int, default=30, help="to time")
     add("--episodes", type=int, default=256, help="to score")
     add("--running-task", choices=("humanoid", "humanoid_upright"), default="humanoid")
+    add("--hands-task", choices=("dex_hand", "dex_hand_align"), default="dex_hand")
     add("--seeds", type=int, default=3)
     add("--running-seconds", type=float, default=45)
     add("--hands-seconds", type=float, default=300)

@@ -61,12 +61,13 @@ class VecEnv(rsl_rl.env.VecEnv):
         return self.get_observations(), rewards.float(), ended, extras
 
 
-def accelerate(runner: OnPolicyRunner, *, bfloat16: bool = False) -> None:
+def accelerate(runner: OnPolicyRunner, *, bfloat16: bool = False, collection: bool = True) -> None:
     """Make `runner.learn` replay PPO's update as CUDA graphs, and a `VecEnv`'s collection too.
 
     The networks, configuration, checkpoints and logs stay rsl_rl's. What cannot be captured runs as
     before, and a RuntimeWarning names it. `bfloat16` is for the update's passes through the
-    networks. On a CPU the same code runs, without graphs.
+    networks. Without `collection`, the task's Python runs at every step, in rsl_rl's own loop. On a
+    CPU the same code runs, without graphs.
     """
     from tilestep import _ppo  # these lean on more of PyTorch and rsl_rl than VecEnv needs
     from tilestep._learning import Learning
@@ -74,7 +75,11 @@ def accelerate(runner: OnPolicyRunner, *, bfloat16: bool = False) -> None:
     if not isinstance(runner, OnPolicyRunner):
         raise TypeError(f"runner must be rsl_rl's OnPolicyRunner, not {type(runner).__name__}")
     update = _ppo.accelerate(runner.alg, bfloat16=bfloat16)
-    if not update or not isinstance(runner.env, VecEnv) or isinstance(runner.learn, Learning):
+    if not collection and isinstance(runner.learn, Learning):
+        raise ValueError("this runner's collection is already accelerated")
+    if not (update and collection and isinstance(runner.env, VecEnv)):
+        return
+    if isinstance(runner.learn, Learning):
         return
     if getattr(runner.learn, "__func__", None) is not OnPolicyRunner.learn:
         reason = "the runner has a `learn` of its own"

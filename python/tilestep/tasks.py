@@ -104,6 +104,13 @@ class HumanoidRun(Task):
     def measures(self, env: "Env") -> dict[str, Array]:
         return {"speed": env.data.qvel[:, 0]}
 
+    def configure_training(self, configuration: dict[str, Any]) -> None:
+        """rsl_rl sums the KL divergence over 21 actions, so its usual target allows tiny steps.
+
+        A horizon of 1 s spans a stride, and a fall. With a much shorter one, diving pays.
+        """
+        configuration["algorithm"] |= {"desired_kl": 0.04, "gamma": 0.98}
+
 
 class HumanoidUpright(HumanoidRun):
     """Run as `HumanoidRun` does, but be paid for speed only as far as the chest is upright."""
@@ -141,7 +148,9 @@ class HandsTurn(Task):
     episode_steps = 150
     draws = 3
     refresh = True
+    final_measures = ("success",)
     widest_turn = 0.2  # rad
+    tolerance = 0.05  # rad
 
     def start(self, env: "Env", fresh: Array) -> None:
         qpos = env.data.qpos  # the hammer's joint comes first
@@ -169,15 +178,19 @@ class HandsTurn(Task):
         return (abs(env.data.qpos[:, :2]) > 0.08).any(1)
 
     def measures(self, env: "Env") -> dict[str, Array]:
-        return {"misalignment": self._misalignment(env)}
+        miss = self._misalignment(env)
+        success = (miss < self.tolerance) & ~self.failed(env)
+        return {"misalignment": miss, "success": env.xp.zeros_like(miss) + success}
+
+    def configure_training(self, configuration: dict[str, Any]) -> None:
+        """The adaptive schedule sums the KL divergence over 56 actions, and all but stops."""
+        configuration["algorithm"]["schedule"] = "fixed"
 
 
 class HandsAlign(HandsTurn):
     """Turn the hammer by 0.1 to 0.2 rad, either way, and have it at that heading after 3 s."""
 
-    final_measures = ("success",)
     least_turn = 0.1  # rad; more than the tolerance, so that doing nothing never succeeds
-    tolerance = 0.05  # rad
 
     def on_setup(self, env: "Env") -> None:
         env.data.earlier_miss = env.array([0] * env.worlds)
@@ -203,14 +216,9 @@ class HandsAlign(HandsTurn):
         nearness = env.xp.exp(-miss / self.widest_turn) + env.xp.exp(-miss / self.tolerance)
         return progress + env.dt * nearness
 
-    def measures(self, env: "Env") -> dict[str, Array]:
-        miss = self._misalignment(env)
-        success = (miss < self.tolerance) & ~self.failed(env)
-        return {"misalignment": miss, "success": env.xp.zeros_like(miss) + success}
-
     def configure_training(self, configuration: dict[str, Any]) -> None:
-        """The adaptive schedule sums the KL divergence over 56 actions, and all but stops."""
-        configuration["algorithm"]["schedule"] = "fixed"
+        """Small networks, with which a CPU can train it."""
+        super().configure_training(configuration)
         for network in "actor", "critic":
             configuration[network]["hidden_dims"] = [128, 64]
 

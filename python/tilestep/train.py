@@ -63,7 +63,9 @@ def score(policy: Policy, env: Env) -> dict[str, float]:
             else:
                 sums[name] = sums.get(name, 0) + values.where(alive, 0)
         alive &= ~(terminated | truncated)
-    if unknown := set(env._options.final_measures) - set(finals):
+    # A subclass of a bundled task may replace its measures, and say nothing of the final ones.
+    bundled = env.task.final_measures is tasks.HandsTurn.final_measures
+    if not bundled and (unknown := set(env._options.final_measures) - set(finals)):
         raise KeyError(f"final_measures names {sorted(unknown)}, which `measures` does not give")
     results = {"return": returns, "seconds": steps * env.dt}
     if taken := results.keys() & (sums | finals):
@@ -121,7 +123,12 @@ def _parser() -> argparse.ArgumentParser:
     add("--device", choices=("auto", "cpu", "cuda"), default="auto")
     add("--load", type=Path, help="a checkpoint to go on from")
     add("--save-every", type=_at_least(1), default=_SAVE_EVERY, help="default %(default)s")
-    add("--accelerate", action="store_true", help="replay collection and update as CUDA graphs")
+    add(
+        "--accelerate",
+        action=argparse.BooleanOptionalAction,
+        help="replay collection and update as CUDA graphs. By default a GPU does so, but for the "
+        "collection of a Task of yours",
+    )
     add("--bfloat16", action="store_true", help="for the networks in an accelerated update")
     add("--onnx", action="store_true", help="export the final policy as policy.onnx")
     return parser
@@ -138,8 +145,6 @@ def _load(runner: OnPolicyRunner, path: Path, task: str) -> None:
 
 def _set_up(options: argparse.Namespace) -> OnPolicyRunner:
     part, device = shard(options.worlds), options.device
-    if options.bfloat16 and not options.accelerate:
-        raise ValueError("--bfloat16 needs --accelerate")
     if device == "cuda" or (device == "auto" and torch.cuda.is_available()):
         device = f"cuda:{part.local_rank}"
         torch.backends.cuda.matmul.allow_tf32 = True  # for the networks; the physics is not theirs
@@ -149,6 +154,9 @@ def _set_up(options: argparse.Namespace) -> OnPolicyRunner:
         if device == "auto" and _fallback.gpu_is_present():
             _fallback.warn("this PyTorch cannot use the GPU", stacklevel=1)
         device = "cpu"
+    accelerated = device != "cpu" if options.accelerate is None else options.accelerate
+    if options.bfloat16 and not accelerated:
+        raise ValueError("--bfloat16 needs --accelerate")
     if part.rank == 0 and options.out.exists() and any(options.out.iterdir()):
         raise ValueError(f"{options.out} is not empty")
     _rehearse(options.task)
@@ -156,14 +164,20 @@ def _set_up(options: argparse.Namespace) -> OnPolicyRunner:
     env = rsl.VecEnv(
         options.task, part.worlds, device, seed=options.seed, first_world=part.first_world
     )
+    assert isinstance(env.episodes.sim, Sim)
+    env.episodes.sim.specialize(wait=False)  # the compiler works while the runner is made
     runner = OnPolicyRunner(
         env, _configuration(env, options.save_every), str(options.out), env.device
     )
     if options.load:
         _load(runner, options.load, options.task)
     runner.save = functools.partial(runner.save, infos={"task": options.task})
-    if options.accelerate:
-        rsl.accelerate(runner, bfloat16=options.bfloat16)
+    if accelerated:
+        # A replay runs none of a task's Python, and only its author knows whether that is safe.
+        collection = bool(options.accelerate) or options.task in tasks.TASKS
+        rsl.accelerate(runner, bfloat16=options.bfloat16, collection=collection)
+        if not collection and part.rank == 0:
+            print("tilestep.train: PPO's update is captured; --accelerate captures the task too")
     options.out.mkdir(parents=True, exist_ok=True)
     return runner
 

@@ -11,6 +11,7 @@ from conftest import command, play, python
 from tasks_of_users import Hopper
 
 import tilestep
+from tilestep.tasks import HandsTurn
 
 torch = pytest.importorskip("torch")
 
@@ -102,6 +103,38 @@ def test_a_users_task_is_trained_scored_in_mujoco_and_exported(train, capsys):
     exported = reference.ReferenceEvaluator("run/policy.onnx")
     [actions] = exported.run(None, {"obs": observed["policy"].numpy()})
     np.testing.assert_allclose(actions, runner.get_inference_policy()(observed).detach(), atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("line", "on_a_gpu", "on_a_cpu"),
+    [
+        ("humanoid", "collection update", ""),
+        ("humanoid --no-accelerate", "", ""),
+        ("tasks_of_users:Hopper", "update", ""),
+        ("tasks_of_users:Hopper --accelerate", "collection update", "collection update"),
+    ],
+)
+def test_what_the_command_captures(line, on_a_gpu, on_a_cpu, train, device):
+    words = [*line.split(), "--out=run", "--worlds=2", f"--device={device[:4]}"]
+    runner = train._set_up(train._parser().parse_args(words))
+    parts = {"collection": runner.learn, "update": runner.alg.update}
+    captured = " ".join(name for name, part in parts.items() if hasattr(part, "graphs"))
+    assert captured == (on_a_cpu if device == "cpu" else on_a_gpu)
+
+
+def test_success_is_that_of_the_last_step_and_a_subclass_need_not_measure_it(train):
+    class Unmeasured(HandsTurn):
+        def measures(self, env):
+            return {}
+
+    def idle(task):
+        env = tilestep.Env(task, 16, "cpu", tensors=True, episode_steps=2)
+        return env, train.score(lambda _: torch.zeros(16, env.actions), env)
+
+    env, scores = idle("dex_hand")
+    near = (0.2 * env.draws[:, 2]).abs() < 0.05
+    assert 0 < scores["success"] == near.float().mean() < 1
+    assert list(idle(Unmeasured())[1]) == ["return", "seconds"]
 
 
 class Interrupted(Hopper):
