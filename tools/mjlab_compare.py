@@ -1,11 +1,12 @@
 """Runs mjlab's tasks on tilestep and on MuJoCo Warp, each in a new process, and compares them.
 
 rewards:  the mean reward, from one seed, under random actions or a checkpoint's policy.
+terms:    how far each observation and reward agrees, when every step starts from Warp's state.
 images:   how far the first images of a task's cameras agree.
 speed:    the time in physics and in rays for one PPO iteration's steps, waiting around each call.
 start:    the time from empty caches to the end of the first iteration of `train`.
 training: the time of a PPO iteration, also with tilestep's acceleration; then the reward that one
-          task has after a longer training.
+          task has after a longer training, from each of some seeds.
 
 It needs mjlab and the package installed.
 """
@@ -36,11 +37,17 @@ TASKS = (
     "Mjlab-Velocity-Rough-Unitree-Go1",
     "Mjlab-Lift-Cube-Yam",
 )
+REWARD = "reward of the last 100 episodes"
+STATE = "qpos", "qvel"
 ITERATION = 24  # control steps
 TIMED_ITERATIONS = 5
 WARM_UP = 4  # iterations of a training, in which the graphs are captured
 
 Figures = dict[str, Any]
+
+
+def changed(options: argparse.Namespace, **changes: object) -> argparse.Namespace:
+    return argparse.Namespace(**vars(options) | changes)
 
 
 def make_env(task: str, engine: str, options: argparse.Namespace) -> Any:  # noqa: ANN401
@@ -83,6 +90,44 @@ def rewards(task: str, engine: str, options: argparse.Namespace) -> Figures:
         torch.manual_seed(options.seed + index)  # or one more reset would shift all later draws
         total += step().mean().item()
     return {"mean reward": total / options.steps}
+
+
+def terms(task: str, engine: str, options: argparse.Namespace) -> Figures:
+    """Each is [steps, worlds, n]. A step starts from `options.states`, where those are given."""
+    import torch
+
+    env = make_env(task, engine, options)
+    step, rows = make_step(task, env, options), collections.defaultdict(list)
+    observations, rewards = env.observation_manager, env.reward_manager
+    for index in range(options.steps):
+        row = {}
+        for name in STATE:
+            field = getattr(env.sim.data, name)
+            if options.states:
+                field[:] = torch.as_tensor(options.states[name][index], device=env.device)
+            row[name] = field[:].clone()
+        torch.manual_seed(options.seed + index)
+        step()
+        for group, names in observations.active_terms.items():
+            if observations.group_obs_concatenate[group] and env.obs_buf[group].ndim == 2:
+                sizes = [size for (size,) in observations.group_obs_term_dim[group]]
+                parts = zip(names, env.obs_buf[group].split(sizes, 1), strict=True)
+                row |= {f"{group}'s {name}": values for name, values in parts}
+        for name, values in zip(rewards.active_terms, rewards._step_reward.T, strict=True):
+            row[f"reward {name}"] = values[:, None]
+        for name, values in row.items():
+            rows[name].append(values.cpu().numpy().copy())
+    return {name: np.stack(values) for name, values in rows.items()}
+
+
+def compare_terms(task: str, options: argparse.Namespace) -> None:
+    theirs = in_a_process(task, "warp", changed(options, states=None))
+    states = {name: theirs.pop(name) for name in STATE}
+    ours = in_a_process(task, "tilestep", changed(options, states=states))
+    for name, values in theirs.items():
+        median, rare = np.percentile(np.abs(ours[name] - values).max(-1), (50, 99))
+        errors = f"median error {median:.1e}, 99th percentile {rare:.1e}"
+        print(f"{task}: {name}: RMS {np.sqrt(np.mean(values**2)):.3g}, {errors}")
 
 
 def images(task: str, engine: str, options: argparse.Namespace) -> Figures:
@@ -189,23 +234,24 @@ def training(task: str, engine: str, options: argparse.Namespace) -> Figures:
     return {
         "iteration, ms": 1000 * np.diff(ends[WARM_UP - 1 :]).mean(),
         "all iterations, s": ends[-1] - began,
-        "reward of the last 100 episodes": statistics.mean(runner.logger.rewbuffer or [np.nan]),
+        REWARD: statistics.mean(runner.logger.rewbuffer or [np.nan]),
     }
 
 
 def compare_trainings(options: argparse.Namespace) -> None:
-    def figures_of(task: str, iterations: int) -> dict[str, Figures]:
-        asked = argparse.Namespace(**vars(options) | {"iterations": iterations})
-        results = {engine: in_a_process(task, engine, asked) for engine in (*ENGINES, ACCELERATED)}
+    def figures_of(task: str, engines: tuple[str, ...], **changes: int) -> dict[str, Figures]:
+        asked = changed(options, **changes)
+        results = {engine: in_a_process(task, engine, asked) for engine in engines}
         figures = {name: {e: r[name] for e, r in results.items()} for name in results["warp"]}
+        title = f"{task}, {asked.iterations} iterations, seed {asked.seed}"
         for name, values in figures.items():
             cells = ", ".join(f"{engine} {value:.6g}" for engine, value in values.items())
-            print(f"{task}, {iterations} iterations: {name}: {cells}", flush=True)
+            print(f"{title}: {name}: {cells}", flush=True)
         return figures
 
     gains = collections.defaultdict(list)
     for task in options.tasks:
-        ms = figures_of(task, options.iterations)["iteration, ms"]
+        ms = figures_of(task, (*ENGINES, ACCELERATED))["iteration, ms"]
         for engine in "tilestep", ACCELERATED:
             gains[engine].append(ms["warp"] / ms[engine])
         share = (ms["warp"] - ms["tilestep"]) / (ms["warp"] - ms[ACCELERATED])
@@ -214,15 +260,17 @@ def compare_trainings(options: argparse.Namespace) -> None:
     for engine, values in gains.items():
         print(f"geometric mean: warp / {engine}: {statistics.geometric_mean(values):.2f}")
     if options.long_iterations:
-        figures = figures_of(options.long_task, options.long_iterations)
-        reward = figures["reward of the last 100 episodes"]
-        difference = (reward[ACCELERATED] - reward["warp"]) / abs(reward["warp"])
-        print(
-            f"{options.long_task}: the accelerated reward differs from warp's by {difference:+.1%}"
-        )
+        task, pair = options.long_task, (ACCELERATED, "warp")
+        runs = [
+            figures_of(task, pair, iterations=options.long_iterations, seed=options.seed + i)
+            for i in range(options.long_seeds)
+        ]
+        ours, theirs = (statistics.mean(run[REWARD][engine] for run in runs) for engine in pair)
+        difference = (ours - theirs) / abs(theirs)
+        print(f"{task}: the mean accelerated reward differs from warp's by {difference:+.1%}")
 
 
-MEASURES = {measure.__name__: measure for measure in (rewards, images, speed, start, training)}
+MEASURES = {f.__name__: f for f in (rewards, terms, images, speed, start, training)}
 
 
 def quietly(task: str, engine: str, options: argparse.Namespace) -> Figures:
@@ -244,7 +292,9 @@ def main() -> None:
     parser.add_argument("--device", default="cuda:0")
     parser.add_argument("--engine", choices=ENGINES, help="run only this one")
     parser.add_argument("--worlds", type=int, default=4096)
-    parser.add_argument("--steps", type=int, default=60, help="control steps, for rewards")
+    parser.add_argument(
+        "--steps", type=int, default=60, help="control steps, for rewards and terms"
+    )
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--noise", type=float, default=1, help="the actions' standard deviation")
     parser.add_argument("--checkpoint", help="act by this policy, and not at random")
@@ -252,13 +302,20 @@ def main() -> None:
     parser.add_argument("--iterations", type=int, default=30, help="of each task, for training")
     parser.add_argument("--long-task", default="Mjlab-Velocity-Flat-Unitree-Go1")
     parser.add_argument("--long-iterations", type=int, default=300, help="or 0 to leave it out")
+    parser.add_argument("--long-seeds", type=int, default=3)
     options = parser.parse_intermixed_args()
-    if options.measure in ("images", "training") and options.engine:
+    if options.measure in ("terms", "images", "training") and options.engine:
         parser.error(f"{options.measure} needs both engines")
     if options.iterations <= WARM_UP or 0 < options.long_iterations <= WARM_UP:
         parser.error(f"a training needs more than the {WARM_UP} iterations that are not timed")
+    if options.long_seeds < 1:
+        parser.error("--long-seeds must be at least 1")
     if options.measure == "training":
         compare_trainings(options)
+        return
+    if options.measure == "terms":
+        for task in options.tasks:
+            compare_terms(task, options)
         return
 
     ratios = collections.defaultdict(list)
