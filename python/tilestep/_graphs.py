@@ -66,7 +66,7 @@ class Graph(Generic[Result]):
         if self.obstacles:
             return self._function()
         if len(self._traces) < _TRACED_CALLS:
-            with fork(self._device, "capture") as aside, aside:
+            with _aside(self._device):
                 return self._warm_up()
         self._provisional = self._compiling()
         result, self._replay = capture(self._rewritten, self._device, self._pool)
@@ -130,6 +130,13 @@ def fork(device: torch.device, purpose: str) -> Iterator[contextlib.AbstractCont
         yield torch.cuda.stream(branch)
     finally:
         current.wait_stream(branch)
+
+
+@contextlib.contextmanager
+def _aside(device: torch.device) -> Iterator[None]:
+    """Move to the stream of captures, in order with the current one's work before and after."""
+    with fork(device, "capture") as branch, branch:
+        yield
 
 
 @contextlib.contextmanager

@@ -75,11 +75,11 @@ def accelerate(runner: OnPolicyRunner, *, bfloat16: bool = False, collection: bo
     if not isinstance(runner, OnPolicyRunner):
         raise TypeError(f"runner must be rsl_rl's OnPolicyRunner, not {type(runner).__name__}")
     update = _ppo.accelerate(runner.alg, bfloat16=bfloat16)
-    if not collection and isinstance(runner.learn, Learning):
-        raise ValueError("this runner's collection is already accelerated")
-    if not (update and collection and isinstance(runner.env, VecEnv)):
-        return
     if isinstance(runner.learn, Learning):
+        if not collection:
+            raise ValueError("this runner's collection is already accelerated")
+        return
+    if not (update and collection and isinstance(runner.env, VecEnv)):
         return
     if getattr(runner.learn, "__func__", None) is not OnPolicyRunner.learn:
         reason = "the runner has a `learn` of its own"

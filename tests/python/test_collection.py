@@ -53,11 +53,7 @@ def test_it_trains_logs_and_saves_as_rsl_rl_does(device):
 
 def uncaptured(function, device, _pool):
     """In the place of a capture. It keeps to the stream on which autograd met the weights."""
-
-    def call():
-        with _graphs.fork(device, "capture") as aside, aside:
-            return function()
-
+    call = _graphs._aside(device)(function)
     return call(), call
 
 
