@@ -302,7 +302,7 @@ def main() -> None:
     parser.add_argument("--iterations", type=int, default=30, help="of each task, for training")
     parser.add_argument("--long-task", default="Mjlab-Velocity-Flat-Unitree-Go1")
     parser.add_argument("--long-iterations", type=int, default=300, help="or 0 to leave it out")
-    parser.add_argument("--long-seeds", type=int, default=3)
+    parser.add_argument("--long-seeds", type=int, default=4)
     options = parser.parse_intermixed_args()
     if options.measure in ("terms", "images", "training") and options.engine:
         parser.error(f"{options.measure} needs both engines")
