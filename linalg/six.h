@@ -1,5 +1,7 @@
 // Six floats that are worked on together: in one vector register on x86, one by one elsewhere. In
 // memory they take TS_SIX_WORDS floats, 16-byte aligned, and a store may overwrite the last two.
+// Its x86 intrinsics take longer to parse than most files do to compile, so keep it out of headers
+// that every file includes.
 #ifndef TS_LINALG_SIX_H
 #define TS_LINALG_SIX_H
 

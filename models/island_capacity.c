@@ -1,4 +1,5 @@
 // How much memory the constraints need in a model that is solved by islands.
+#include "linalg/six.h"
 #include "models/model.h"
 #include "solver/islands.h"
 

@@ -1,5 +1,6 @@
 // Whether a model is solved by islands and, if so, its nodes, and the chain of nodes on which each
 // body's or source's Jacobian can be non-zero.
+#include "linalg/six.h"
 #include "models/model.h"
 #include "models/mujoco_enums.h"
 

@@ -3,7 +3,6 @@
 #ifndef TS_MODELS_TABLES_H
 #define TS_MODELS_TABLES_H
 
-#include "linalg/six.h"
 #include "linalg/tiled.h"
 
 // A recording hashes the tables as bytes, so their records must have no padding.

@@ -2,7 +2,7 @@
 #ifndef TS_SOLVER_NODES_H
 #define TS_SOLVER_NODES_H
 
-#include "linalg/six.h"
+#include "linalg/vector.h"
 
 // Up to six consecutive dofs of one tree.
 typedef struct TS_ALIGNED(8) {

@@ -7,6 +7,7 @@
 #ifndef TS_SOLVER_PROBLEM_H
 #define TS_SOLVER_PROBLEM_H
 
+#include "linalg/six.h"
 #include "solver/inertia.h"
 #include "solver/nodes.h"
 
