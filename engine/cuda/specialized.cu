@@ -73,7 +73,8 @@ void ts_specialized_request(ts_specialized *s, const ts_launch_plan *plan, ts_ba
   end_compilations(s);
   if (!written) return give_up(s, "out of memory", facts);
   for (int i = 0; i < plan->count; i++) {
-    s->compilation[i] = ts_kernel_compile(s->source[i], plan->launch[i].shape, options->mode, arch);
+    s->compilation[i] =
+        ts_kernel_compile(s->source[i], plan->launch[i].shape, options->mode, arch, NULL);
   }
   facts->pending = 1;
   (void)snprintf(facts->reason, sizeof facts->reason, "the model's own are being compiled");

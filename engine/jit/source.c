@@ -60,8 +60,8 @@ char *ts_kernel_source(const ts_tables *m, const int *tile_pattern, const ts_bat
   return NULL;
 }
 
-ts_compilation *ts_kernel_compile(const char *source, ts_kernel_shape shape, ts_mode mode,
-                                  int arch) {
+ts_compilation *ts_kernel_compile(const char *source, ts_kernel_shape shape, ts_mode mode, int arch,
+                                  const char *extra_flag) {
   char target[32];
   (void)snprintf(target, sizeof target, "-arch=sm_%d", arch);
   const char *flags[16] = {target, "-std=c++17", "-default-device"}, **next = flags + 3;
@@ -76,5 +76,6 @@ ts_compilation *ts_kernel_compile(const char *source, ts_kernel_shape shape, ts_
   }
   if (shape.kind == TS_KERNEL_FORCES) *next++ = "-Xptxas=-dscm=cs";  // streaming stores for fields
   if (getenv("TILESTEP_LINE_INFO")) *next++ = "-lineinfo";           // for a profiler
+  *next = extra_flag;
   return ts_compile_begin(source, flags);
 }

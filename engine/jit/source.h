@@ -16,9 +16,9 @@ char *ts_kernel_source(const ts_tables *m, const int *tile_pattern, const ts_bat
                        ts_kernel_shape shape);
 
 // Starts to compile that source for an architecture such as 90. The kernel is named
-// ts_run_ and then ts_kernel_name.
-ts_compilation *ts_kernel_compile(const char *source, ts_kernel_shape shape, ts_mode mode,
-                                  int arch);
+// ts_run_ and then ts_kernel_name. `extra_flag` is a further option of NVRTC's, or NULL.
+ts_compilation *ts_kernel_compile(const char *source, ts_kernel_shape shape, ts_mode mode, int arch,
+                                  const char *extra_flag);
 
 #ifdef __cplusplus
 }

@@ -1,5 +1,5 @@
 // The source of a model's own kernels: what it depends on, and that NVRTC takes it. No GPU is
-// needed.
+// needed. TILESTEP_TEST_NVRTC_FLAG may hold an option, such as one that shortens the compiles.
 #include <stdlib.h>
 
 #include "engine/jit/source.h"
@@ -53,7 +53,8 @@ static const struct {
 };
 
 static void compile(char *source, ts_kernel_shape shape, ts_mode mode, int arch) {
-  ts_compilation *c = ts_kernel_compile(source, shape, mode, arch);
+  ts_compilation *c =
+      ts_kernel_compile(source, shape, mode, arch, getenv("TILESTEP_TEST_NVRTC_FLAG"));
   ck_assert_msg(ts_compile_poll(c, true) == TS_COMPILED, "%s", ts_compile_trouble(c));
   size_t bytes;
   const void *image = ts_compile_image(c, &bytes);
