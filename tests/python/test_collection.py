@@ -178,3 +178,15 @@ def test_two_ranks_agree_with_each_other_and_with_rsl_rl():
     assert first["hashes"] != second["hashes"]
     assert (first["ours"], first["rate"]) == (second["ours"], second["rate"])
     assert first["ours"] == pytest.approx(first["stock"], rel=1e-3, abs=1e-4)
+
+
+@pytest.mark.usefixtures("replayed")
+def test_the_collection_may_be_left_to_rsl_rl_but_not_given_back(device):
+    runner = runner_for(device)
+    rsl.accelerate(runner, collection=False)
+    runner.learn(4)
+    assert runner.learn.__func__ is type(runner).learn
+    assert {graph.captured for graph in runner.alg.update.graphs} == {True}
+    rsl.accelerate(runner)
+    with pytest.raises(ValueError, match="already accelerated"):
+        rsl.accelerate(runner, collection=False)
